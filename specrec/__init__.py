@@ -1,0 +1,20 @@
+"""Recognise shiny and transparent objects from their 3D scans, under unknown light."""
+
+from importlib import import_module
+from typing import Any
+
+# Every job imports this package, so a public name loads its libraries only on first use.
+_HOMES = {
+    "Gallery": "specrec.identify",
+    "InputError": "specrec.errors",
+    "fit_lighting": "specrec.lighting.fit",
+    "harmonic_basis": "specrec.lighting.basis",
+    "real_harmonics": "specrec.lighting.harmonics",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'specrec' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""What a dataset folder holds: sheets, layouts and checks."""

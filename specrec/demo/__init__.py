@@ -1,0 +1,1 @@
+"""The embedded datasets and the generator that renders them."""

@@ -1,0 +1,1 @@
+"""Rates, intervals and tests: the only code that reads a query's label."""

@@ -1,0 +1,1 @@
+"""Reading photos and scans, and the HDF5 store."""

@@ -1,0 +1,1 @@
+"""Normal maps, registration and pose. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Spherical harmonics and lighting fits. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Recognition methods, one file each. Arrays in, arrays out."""

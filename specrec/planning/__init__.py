@@ -1,0 +1,1 @@
+"""Which files a run needs, named by the content that makes them."""

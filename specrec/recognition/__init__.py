@@ -1,0 +1,1 @@
+"""Ranking a gallery for photos, shared by the workflow and by `identify`."""
