@@ -1,0 +1,37 @@
+"""Cameras: (3, 4) matrices from a surface's (column, row, height, 1) to a picture."""
+
+import numpy as np
+
+from specrec.scene import Array
+
+
+def similarity(factor: complex, shift: complex) -> Array:
+    """The camera that takes z = column + i row to `factor * z + shift`."""
+    a, b = factor.real, factor.imag
+    return np.array([[a, -b, 0, shift.real], [b, a, 0, shift.imag], [0, 0, 0, 1]], np.float64)
+
+
+def fit_similarity(source: Array, target: Array) -> tuple[Array, float]:
+    """Least squares between (k, 2) points: the camera, and its RMS error in target pixels."""
+    z, w = source @ [1, 1j], target @ [1, 1j]
+    spread = z - z.mean()
+    factor = np.vdot(spread, w) / np.vdot(spread, spread)
+    shift = w.mean() - factor * z.mean()
+    return similarity(factor, shift), float(np.sqrt(np.mean(abs(factor * z + shift - w) ** 2)))
+
+
+def project(camera: Array, points: Array) -> Array:
+    """Take (..., 3) columns, rows and heights to (..., 2) positions in the picture."""
+    image = points @ camera[:, :3].T + camera[:, 3]
+    return image[..., :2] / image[..., 2:]
+
+
+def scale_and_roll(camera: Array) -> complex:
+    """The `factor` of the nearest similarity. Its angle is clockwise on the screen."""
+    return complex(camera[0, 0] + camera[1, 1], camera[1, 0] - camera[0, 1]) / (2 * camera[2, 3])
+
+
+def view_rotation(turn: float, tilt: float) -> Array:
+    """The (3, 3) rotation from a shape's upright frame to the frame of a view, in degrees."""
+    (c, d), (s, t) = np.cos(np.radians([turn, tilt])), np.sin(np.radians([turn, tilt]))
+    return np.array([[1, 0, 0], [0, d, -t], [0, t, d]]) @ [[c, 0, s], [0, 1, 0], [-s, 0, c]]
