@@ -1,0 +1,116 @@
+"""Image files of any format, as a viewer shows them and at their full bit depth."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from specrec.errors import InputError, MissingLibraryError
+from specrec.files.images_formats import OPENERS, ImageFile
+from specrec.scene import Array
+
+IMAGE_SUFFIXES = frozenset(OPENERS)
+"""In lower case, with the dot."""
+
+MAX_PIXELS = 160_000_000
+_TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce or crop it"
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[ImageFile]:
+    """Read an image's header. A failure here, or in decoding it, raises `InputError`."""
+    suffix = path.suffix.lower()
+    try:
+        if path.stat().st_size == 0:
+            raise InputError("the file is empty. Copy it again from its source")
+        if suffix not in OPENERS:
+            raise InputError(f"'{suffix}' is not a known image format. Save it as PNG or TIFF")
+        with OPENERS[suffix](path) as image:
+            height, width = image.size
+            if height * width > MAX_PIXELS:
+                raise InputError(f"it is {size_text(image.size)}, {_TOO_LARGE}")
+            if min(height, width) < 1:
+                raise ValueError("it has no pixels")
+            yield image
+    except (InputError, MissingLibraryError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        raise InputError("the file does not exist. Restore it, or correct its path") from error
+    except PermissionError as error:
+        raise InputError("the file may not be read. Change its permissions") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(f"it is {_TOO_LARGE}") from error
+    except UnidentifiedImageError as error:
+        raise InputError(
+            f"it is not a {suffix[1:].upper()} image. Correct its suffix, or copy it again"
+        ) from error
+    except Exception as error:  # each decoder has exceptions of its own for a damaged file
+        cause = " ".join(str(error).replace(str(path), path.name).split())
+        raise InputError(
+            f"it is damaged or is not a {suffix[1:].upper()} image ({cause}). "
+            "Copy or export it again"
+        ) from error
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """The height and width that a viewer shows, from the header alone."""
+    with open_image(path) as image:
+        return turned_size(image.size, image.orientation)
+
+
+def read_pixels(path: Path) -> Array:
+    """The stored values, upright: (h, w), or (h, w, c) with alpha last if c is 2 or 4.
+
+    They keep the file's type and encoding. Palettes and CMYK become RGB.
+    """
+    with open_image(path) as image:
+        return turn_upright(image.decode(), image.orientation)
+
+
+def read_mask(path: Path) -> Array:
+    """The non-zero pixels that are not transparent, (h, w) bool."""
+    with open_image(path) as image:
+        colour, opaque = split_alpha(turn_upright(image.decode(), image.orientation))
+    # Lossy compression leaves faint ripples round an outline.
+    floor = colour.max() / 2 if image.lossy else 0
+    mask = np.logical_or.reduce([colour[..., band] > floor for band in range(colour.shape[2])])
+    if opaque is not None:
+        mask = mask & opaque if (mask & opaque).any() else opaque
+    if not mask.any():
+        raise InputError("the mask is all black. Paint the object white")
+    return mask
+
+
+def split_alpha(pixels: Array) -> tuple[Array, Array | None]:
+    """The colour, (h, w, 1 or 3), and the opaque pixels if only some of them are."""
+    pixels = np.atleast_3d(pixels)
+    if pixels.shape[2] not in (2, 4):
+        return pixels, None
+    alpha = np.ascontiguousarray(pixels[..., -1])
+    low, high = alpha.min(), alpha.max()
+    return pixels[..., :-1], alpha > high / 2 if low < high / 2 else None
+
+
+def turn_upright(pixels: Array, orientation: int) -> Array:
+    """A view of stored pixels as their EXIF orientation asks them to be shown."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
+
+
+def turn_back(pixels: Array, orientation: int) -> Array:
+    """The inverse of `turn_upright`."""
+    return turn_upright(pixels, {6: 8, 8: 6}.get(orientation, orientation))
+
+
+def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return (size[1], size[0]) if orientation in (5, 6, 7, 8) else size
+
+
+def size_text(size: tuple[int, ...]) -> str:
+    """Width first, as viewers give it."""
+    return f"{size[1]} x {size[0]} pixels"

@@ -1,0 +1,213 @@
+"""A photo's file becomes a `Picture`: linear, upright and no larger than the work needs."""
+
+from collections.abc import Callable
+from functools import partial
+
+import cv2
+import numpy as np
+
+from specrec.dataset.model import Options, PhotoFile
+from specrec.errors import InputError
+from specrec.files.images import (
+    open_image,
+    read_mask,
+    size_text,
+    split_alpha,
+    turn_back,
+    turn_upright,
+    turned_size,
+)
+from specrec.files.images_formats import ImageFile
+from specrec.files.pictures_colour import ColourSpace, colour_space
+from specrec.geometry.grid import grid_shape
+from specrec.scene import Array, Picture
+
+# Lengths in a picture, as multiples of the working resolution.
+_LONG_SIDE = 3
+_LANDMARK_SPAN = 1.25  # what a small object in a large photo keeps
+_LONGEST_SIDE = 8  # what it may cost to keep that
+
+_MASK_MARGIN = 0.25  # of the mask's long side, all round
+_CLIPPED_LEVEL = 255 / 256  # of white: 255 in 8 bits, however they were widened to 16
+_CLIPPED_SHARE = 0.125  # of a reduced pixel
+_STRIP_PIXELS = 1 << 16  # linearised at a time, so that they stay in the processor's cache
+
+Size = tuple[int, int]
+Window = tuple[slice, slice]
+
+
+def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Picture:
+    """Read a photo with its mask, light and landmarks.
+
+    On a rig the picture has the shape `grid_shape(options.frame, resolution)`. Otherwise it is
+    cropped round the mask or landmarks and reduced, but never enlarged. A photo without a mask
+    file takes its mask from its transparency.
+
+    Raises `InputError` with a cause and a remedy, to which the caller adds the photo's name.
+    """
+    with open_image(file.path) as image:
+        pixels = turn_upright(image.decode(), image.orientation)
+    colour, mask = split_alpha(pixels)
+    size = colour.shape[0], colour.shape[1]
+    if file.mask is not None:
+        mask = _read_photo_mask(file, size)
+    landmarks = np.array(file.landmarks, float).reshape(-1, 2)
+    _check_landmarks(landmarks, size)
+
+    if options.registration == "rig":
+        window, shape = _whole(size), _rig_shape(size, options, resolution)
+    else:
+        window, shape = _choose_view(size, mask, landmarks, resolution)
+    radiance, clipped = _develop(colour[window], image, options, shape)
+    if file.intensity is not None:
+        radiance /= np.array(file.intensity, np.float32)
+    if mask is not None:
+        mask = _resample(mask[window], shape, _as_float) >= 0.5
+
+    rows, columns = window
+    scale = shape[1] / (columns.stop - columns.start), shape[0] / (rows.stop - rows.start)
+    landmarks = (landmarks - (columns.start, rows.start) + 0.5) * scale - 0.5
+    light = np.array(file.light or (np.nan,) * 3, np.float32)
+    light /= np.linalg.norm(light)
+    return Picture(radiance, clipped, mask, light, landmarks.astype(np.float32))
+
+
+def _read_photo_mask(file: PhotoFile, size: Size) -> Array:
+    assert file.mask is not None
+    try:
+        mask = read_mask(file.mask)
+    except InputError as error:
+        raise InputError(f"its mask {file.mask.name} cannot be used: {error}") from error
+    if mask.shape != size:
+        raise InputError(
+            f"it is {size_text(size)} but its mask {file.mask.name} is {size_text(mask.shape)}. "
+            "Draw the mask on the photo as a viewer shows it"
+        )
+    return mask
+
+
+def _check_landmarks(landmarks: Array, size: Size) -> None:
+    slack = 0.1 * max(size)  # a point just out of frame can still be placed
+    for x, y in landmarks:
+        if not (-slack <= x <= size[1] + slack and -slack <= y <= size[0] + slack):
+            raise InputError(
+                f"its landmark at ({x:g}, {y:g}) lies outside its {size_text(size)}. "
+                "Give landmarks in pixels of the photo as a viewer shows it"
+            )
+
+
+def _rig_shape(size: Size, options: Options, resolution: int) -> Size:
+    frame = options.frame or size
+    # Either size may have been rounded from the other by up to a pixel.
+    same_aspect = abs(size[0] * frame[1] - size[1] * frame[0]) < max(*size, *frame)
+    if size != frame and not (same_aspect and options.pixel_size is None):
+        raise InputError(
+            f"it is {size_text(size)} but the rig's frame is {size_text(frame)}. "
+            "Give the photo uncropped and unscaled, or set `registration: auto` in dataset.yaml"
+        )
+    return grid_shape(frame, resolution)
+
+
+def _whole(size: Size) -> Window:
+    return slice(0, size[0]), slice(0, size[1])
+
+
+def _choose_view(
+    size: Size, mask: Array | None, landmarks: Array, resolution: int
+) -> tuple[Window, Size]:
+    """The part of a photo to keep, and the size to which it is reduced."""
+    scale = 0.0
+    if mask is not None:
+        spans = [np.flatnonzero(mask.any(axis=axis))[[0, -1]] for axis in (1, 0)]
+        low, high = np.transpose(spans)
+        margin = _MASK_MARGIN * (max(high - low) + 1)
+        window = _window(low - margin, high + 1 + margin, size)
+    elif len(landmarks):
+        low, high = landmarks.min(axis=0)[::-1], landmarks.max(axis=0)[::-1]
+        scale = min(1.0, _LANDMARK_SPAN * resolution / max(*(high - low), 1.0))
+        centre = np.clip((low + high) / 2, 0, size)
+        reach = _LONGEST_SIDE * resolution / scale / 2
+        window = _window(centre - reach, centre + reach, size)
+    else:
+        window = _whole(size)
+    height, width = (part.stop - part.start for part in window)
+    long_side = max(_LONG_SIDE * resolution, round(scale * max(height, width)))
+    return window, grid_shape((height, width), min(long_side, _LONGEST_SIDE * resolution))
+
+
+def _window(low: Array, high: Array, size: Size) -> Window:
+    (top, left), (bottom, right) = np.clip(np.round([low, high]), 0, size).astype(int).tolist()
+    return slice(top, bottom), slice(left, right)
+
+
+def _develop(colour: Array, image: ImageFile, options: Options, shape: Size) -> tuple[Array, Array]:
+    """Linear RGB and clipping flags, of the given shape, from upright stored values."""
+    # Work along the rows as they lie in memory, and turn only the small result.
+    colour, shape = turn_back(colour, image.orientation), turned_size(shape, image.orientation)
+    if colour.dtype in (np.uint8, np.uint16):
+        white = image.white or np.iinfo(colour.dtype).max
+        clips_at: float | None = white * _CLIPPED_LEVEL
+    else:
+        colour, white = _finite_floats(colour), 1
+        clips_at = _CLIPPED_LEVEL if colour.max() == 1 else None  # floats seldom have a ceiling
+
+    space = _choose_space(image, colour.dtype, options)
+    radiance = _resample(colour, shape, partial(space.linearise, white=white))
+    radiance = radiance.reshape(*shape, -1)
+    if radiance.shape[2] == 1:
+        radiance = radiance.repeat(3, axis=2)
+    radiance = space.convert_primaries(radiance)
+
+    clipped = np.zeros(shape, bool)
+    if clips_at is not None:
+        clipped = _resample(colour, shape, partial(_clipped, level=clips_at)) >= _CLIPPED_SHARE
+    radiance, clipped = (turn_upright(each, image.orientation) for each in (radiance, clipped))
+    return np.ascontiguousarray(radiance), np.ascontiguousarray(clipped)
+
+
+def _choose_space(image: ImageFile, dtype: np.dtype, options: Options) -> ColourSpace:
+    if image.always_linear:
+        return colour_space("linear")
+    usual = "srgb" if dtype == np.uint8 else "linear"
+    return colour_space(options.encoding or image.profile or usual)
+
+
+def _finite_floats(values: Array) -> Array:
+    """Float32 with no negative or undefined value, and infinity lowered to the brightest one."""
+    if values.dtype.kind in "iu":
+        values = values / np.float32(np.iinfo(values.dtype).max)
+    values = np.fmax(values, 0, dtype=np.float32)
+    if np.isinf(values.max()):
+        np.minimum(values, values.max(where=np.isfinite(values), initial=0), out=values)
+    return values
+
+
+def _clipped(values: Array, level: float) -> Array:
+    top = level if values.dtype.kind == "f" else int(level)
+    return _as_float(cv2.inRange(values, (0,) * 4, (top,) * 4) == 0)
+
+
+def _as_float(values: Array) -> Array:
+    return values.astype(np.float32)
+
+
+def _resample(source: Array, shape: Size, convert: Callable[[Array], Array]) -> Array:
+    """The mean of `convert(source)` over each new pixel's area, as a coarser sensor would see it.
+
+    The rows are converted and summed a strip at a time, so the photo is never held as floats.
+    """
+    height, width = source.shape[:2]
+    if (height, width) == shape:
+        return convert(source)
+    if height < shape[0] or width < shape[1]:
+        return cv2.resize(convert(source), shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+    edges = np.arange(height + 1) * shape[0] / height  # of the old rows, counted in new rows
+    step = max(1, _STRIP_PIXELS // width)
+    summed = np.zeros((shape[0], *convert(source[:1]).shape[1:]), np.float32)
+    for top in range(0, height, step):
+        strip, bounds = convert(source[top : top + step]), edges[top : top + step + 1]
+        first, last = int(bounds[0]), int(np.ceil(bounds[-1]))
+        overlap = np.diff(np.clip(bounds - np.arange(first, last)[:, None], 0, 1))
+        summed[first:last] += np.tensordot(_as_float(overlap), strip, axes=1)
+    return cv2.resize(summed, shape[::-1], interpolation=cv2.INTER_AREA)
