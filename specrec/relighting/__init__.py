@@ -1,0 +1,1 @@
+"""The numerical parts of `relight`: render a scan, fit its lights, weigh the result."""
