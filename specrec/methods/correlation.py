@@ -1,34 +1,47 @@
-"""Normalised correlation with a reference photo: the first baseline of the 2003 paper."""
+"""Normalised correlation with a reference photo: the last row of the 2003 paper's Table 1."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from specrec.methods.base import Explanation, Method, Model, Scores
+from specrec.highlights.cone import unit
+from specrec.methods.base import Explanation, Model
+from specrec.methods.comparison import (
+    GreyComparison,
+    first_reference,
+    inner_mask,
+    paint,
+    score_of,
+    stack,
+)
 from specrec.scene import Array, GalleryObject, Photos
 
+_LEAST_VARIANCE = 1e-5  # of the energy; below it lies the rounding of single-precision sums
 
-class Correlation(Method):
-    """One less the normalised correlation of photo and reference, from 0 to 2."""
+
+class Correlation(GreyComparison):
+    """One less the correlation coefficient of photo and reference, from 0 to 2."""
+
+    seconds_per_pair = 2e-6
 
     def prepare(self, item: GalleryObject) -> Model:
-        assert item.references is not None
-        mask = item.surface.mask & item.references.valid[0]
-        return {"mask": mask, "reference": item.references[0].grey()[0] * mask}
+        mask = inner_mask(item.surface.mask)
+        grey, seen = first_reference(item, mask)
+        values = grey[seen].astype(np.float64)
+        pattern = unit(values - values.sum() / max(len(values), 1))
+        return {"mask": mask, "pattern": paint(seen, pattern.astype(np.float32))}
 
-    def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:
-        grey = photos.grey()
-        return Scores.exact(np.stack([1 - _correlate(model, grey) for model in models], axis=1))
+    def errors(self, models: Sequence[Model], grey: Array, views: Array) -> Array:
+        images, masks = grey.reshape(len(grey), -1), stack(models, "mask").T
+        energy = np.square(images) @ masks
+        variance = energy - np.square(images @ masks) / np.maximum(masks.sum(axis=0), 1)
+        spread = np.sqrt(np.maximum(variance, _LEAST_VARIANCE * energy + 1e-30))
+        return 1 - images @ stack(models, "pattern").T / spread
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
-        grey = photo.grey()
-        return Explanation(
-            float(1 - _correlate(model, grey)[0]), (grey[0] - model["reference"]) * model["mask"]
-        )
-
-
-def _correlate(model: Model, grey: Array) -> Array:
-    photos, reference = grey[:, model["mask"]], model["reference"][model["mask"]]
-    photos, reference = photos - photos.mean(1, keepdims=True), reference - reference.mean()
-    lengths = np.linalg.norm(photos, axis=1) * np.linalg.norm(reference)
-    return photos @ reference / np.maximum(lengths, 1e-30)
+        grey, mask = photo.grey(), model["mask"]
+        values, pattern = grey[0][mask], model["pattern"][mask]
+        values = values - values.sum() / max(len(values), 1)
+        error = self.errors([model], grey, photo.views)[0, 0]
+        residual = paint(mask, values - np.linalg.norm(values) * pattern)
+        return Explanation(score_of(error, model, grey, photo), residual)
