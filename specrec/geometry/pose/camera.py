@@ -29,9 +29,3 @@ def project(camera: Array, points: Array) -> Array:
 def scale_and_roll(camera: Array) -> complex:
     """The `factor` of the nearest similarity. Its angle is clockwise on the screen."""
     return complex(camera[0, 0] + camera[1, 1], camera[1, 0] - camera[0, 1]) / (2 * camera[2, 3])
-
-
-def view_rotation(turn: float, tilt: float) -> Array:
-    """The (3, 3) rotation from a shape's upright frame to the frame of a view, in degrees."""
-    (c, d), (s, t) = np.cos(np.radians([turn, tilt])), np.sin(np.radians([turn, tilt]))
-    return np.array([[1, 0, 0], [0, d, -t], [0, t, d]]) @ [[c, 0, s], [0, 1, 0], [-s, 0, c]]

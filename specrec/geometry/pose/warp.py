@@ -3,7 +3,8 @@
 import numpy as np
 
 from specrec.compiled import kernel
-from specrec.geometry.pose.camera import project, scale_and_roll, view_rotation
+from specrec.geometry.pose.camera import project, scale_and_roll
+from specrec.geometry.render import render_mesh, rotation
 from specrec.scene import Array, Photos, Picture, Pose, Shape, Surface
 
 _TOWARDS_CAMERA = np.array([0.0, 0.0, 1.0])
@@ -15,8 +16,6 @@ def posed_surface(shape: Shape, pose: Pose) -> Surface:
     """The shape at the pose's turn and tilt."""
     if shape.mesh is None or pose.turn == pose.tilt == 0:
         return shape.surface
-    from specrec.geometry.render import render_mesh
-
     return render_mesh(shape.mesh, shape.surface.mask.shape, turn=pose.turn, tilt=pose.tilt)
 
 
@@ -35,15 +34,15 @@ def transfer_picture(
     """
     if (pose.turn, pose.tilt) == (target.turn, target.tilt):
         return warp_picture(picture, surface, pose)
-    rotation = view_rotation(target.turn, target.tilt) @ view_rotation(pose.turn, pose.tilt).T
+    change = rotation(target.turn, target.tilt) @ rotation(pose.turn, pose.tilt).T
     height, width = surface.mask.shape
     from_axes = np.diag([1.0, -1, 1, 1])
     from_axes[:2, 3] = (width - 1) / 2, (height - 1) / 2
     back = np.eye(4)
-    back[:3, :3] = rotation.T
+    back[:3, :3] = change.T
     to_source = from_axes @ back @ np.linalg.inv(from_axes)
 
-    rows, columns = np.nonzero(surface.mask & (surface.normals @ rotation[:, 2] > _LEAST_FACING))
+    rows, columns = np.nonzero(surface.mask & (surface.normals @ change[:, 2] > _LEAST_FACING))
     points = to_source[:3] @ [columns, rows, surface.height[rows, columns], np.ones(len(rows))]
     at = (
         np.rint(points[1]).astype(int).clip(0, height - 1),
@@ -52,7 +51,7 @@ def transfer_picture(
     source = posed_surface(shape, pose)
     seen = np.zeros((height, width), bool)
     seen[rows, columns] = source.mask[at] & (source.height[at] < points[2] + _HIDDEN_DEPTH * width)
-    return _on_grid(picture, surface, pose.camera @ to_source, seen, rotation, pose)
+    return _on_grid(picture, surface, pose.camera @ to_source, seen, change, pose)
 
 
 def overlay(picture: Picture, surface: Surface, pose: Pose) -> Array:
@@ -83,9 +82,9 @@ def overlay(picture: Picture, surface: Surface, pose: Pose) -> Array:
 
 
 def _on_grid(
-    picture: Picture, surface: Surface, camera: Array, wanted: Array, rotation: Array, pose: Pose
+    picture: Picture, surface: Surface, camera: Array, wanted: Array, change: Array, pose: Pose
 ) -> Photos:
-    """Resample the `wanted` pixels. `rotation` takes the pose's directions to the surface's."""
+    """Resample the `wanted` pixels. `change` takes the pose's directions to the surface's."""
     factor = scale_and_roll(pose.camera)
     roll = factor / abs(factor)
     unroll = np.array([[roll.real, -roll.imag, 0], [roll.imag, roll.real, 0], [0, 0, 1]])
@@ -103,7 +102,7 @@ def _on_grid(
         valid[0],
         clipped[0],
     )
-    directions = np.array([rotation @ unroll @ picture.light, rotation @ _TOWARDS_CAMERA], "f4")
+    directions = np.array([change @ unroll @ picture.light, change @ _TOWARDS_CAMERA], "f4")
     return Photos(radiance, valid, clipped, directions[:1], directions[1:])
 
 

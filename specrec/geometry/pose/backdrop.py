@@ -1,0 +1,77 @@
+"""Tell the object from the backdrop, roughly: enough to say where the search should look."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from specrec.scene import Array, Picture
+
+_SIDE = 96  # pixels on the long side of the copy that is examined
+_LEAST_AREA = 20  # in pixels of that copy
+
+
+@dataclass(frozen=True)
+class Region:
+    """Where the object seems to be. The part of it that lies in shadow may be missing."""
+
+    weight: Array  # 0 on the backdrop to 1 on the object; covers the picture, with fewer pixels
+    centre: complex  # column + i row in the picture
+    radius: float  # RMS distance from the centre, in the picture's pixels
+
+
+def find_region(picture: Picture) -> Region | None:
+    """The user's mask, or else what differs from the picture's border. None if nothing does."""
+    height, width = picture.clipped.shape
+    shrink = min(1.0, _SIDE / max(height, width))
+    size = max(1, round(width * shrink)), max(1, round(height * shrink))
+    if min(size) < 8:
+        return None
+    if picture.mask is None:
+        weight = _unlike_border(cv2.resize(picture.radiance, size, interpolation=cv2.INTER_AREA))
+    else:
+        weight = cv2.resize(picture.mask.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    if weight.sum() < _LEAST_AREA:
+        return None
+    centre, radius = centre_and_radius(weight)
+    column, row = (centre.real + 0.5) * width / size[0], (centre.imag + 0.5) * height / size[1]
+    return Region(weight, complex(column - 0.5, row - 0.5), radius / shrink)
+
+
+def centre_and_radius(weight: Array) -> tuple[complex, float]:
+    """The centroid of an image as column + i row, and the RMS distance from it."""
+    moments = cv2.moments(weight)
+    area = moments["m00"]
+    spread = (moments["mu20"] + moments["mu02"]) / area
+    return complex(moments["m10"], moments["m01"]) / area, float(np.sqrt(spread + 1 / 6))
+
+
+def black_level(radiance: Array) -> float:
+    """Added before a logarithm, so that the noise of dark pixels is not taken for detail."""
+    return 0.02 * float(np.quantile(radiance[::2, ::2], 0.98)) + 1e-12
+
+
+def _unlike_border(radiance: Array) -> Array:
+    """Each pixel's distance from the border's colours, squashed to between 0 and 1."""
+    radiance = np.maximum(radiance, 0)
+    colour = np.log(cv2.GaussianBlur(radiance, (0, 0), 0.7) + black_level(radiance))
+    border = np.ones(colour.shape[:2], bool)
+    border[3:-3, 3:-3] = False
+    samples = kept = colour[border]
+    for _ in range(3):  # the object may touch the border
+        mean = kept.mean(0)
+        # The floor lets brightness vary more than hue, as it does in folds and shadows.
+        covariance = np.cov(kept.T) + 0.015**2 * np.eye(3) + 0.06**2
+        whiten = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)
+        distance = np.square((samples - mean) @ whiten).sum(1)
+        kept = samples[distance <= max(np.quantile(distance, 0.8), 6)]
+    distance = np.square((colour - mean) @ whiten) @ np.ones(3, np.float32)
+    threshold = max(3.5**2, 0.02 * float(np.quantile(distance, 0.97)))
+    weight = distance**2 / (distance**2 + threshold**2)
+
+    solid = cv2.morphologyEx((weight > 0.5).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+    count, labels = cv2.connectedComponents(solid)
+    mass = np.bincount(labels.ravel(), np.sqrt(distance).ravel(), count)
+    mass[0] = 0
+    large = (mass > 0.08 * mass.max())[labels]
+    return weight * cv2.dilate(large.astype(np.uint8), np.ones((5, 5)))
