@@ -1,0 +1,99 @@
+"""The one way from a scan's file to its shape on the working grid."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from specrec.dataset.model import Options, ScanFile
+from specrec.errors import InputError, MissingLibraryError
+from specrec.files.images import IMAGE_SUFFIXES, read_mask, size_text
+from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, check_limit
+from specrec.files.scans_maps import read_map
+from specrec.files.scans_spatial import read_spatial
+from specrec.geometry.placement import Staging, upright_axes
+from specrec.geometry.shapes import shape_from_geometry
+from specrec.scene import Shape
+
+
+def read_shape(scan: ScanFile, options: Options, *, resolution: int) -> Shape:
+    """Read a mesh, cloud, depth map, normal map or silhouette, mend it and view it from the front.
+
+    Raises `InputError` with the cause and the remedy, but not the file's name.
+    """
+    staging = Staging(
+        resolution=resolution,
+        frame=options.frame if options.registration == "rig" else None,
+        pixel_size=options.pixel_size,
+        glass=options.material == "glass",
+        turntable=options.registration == "turntable",
+    )
+    if options.registration == "rig" and options.frame is None:
+        raise InputError("a rig takes its frame from the photos. Add one that can be read")
+    if scan.path.suffix.lower() not in GEOMETRY_SUFFIXES:
+        return _read_map_shape(scan, options, staging)
+
+    if any(len(point) != 3 for point in scan.landmarks):
+        raise InputError("landmarks on a mesh or cloud need x, y and z. Fill in z")
+    with _reading(scan.path):
+        vertices, faces = read_spatial(scan.path)
+    axes = upright_axes(options.up, options.front)
+    return shape_from_geometry(vertices, faces, np.reshape(scan.landmarks, (-1, 3)), axes, staging)
+
+
+def _read_map_shape(scan: ScanFile, options: Options, staging: Staging) -> Shape:
+    # These bring in scipy.ndimage, which a gallery of meshes need not wait for.
+    from specrec.geometry.map_shapes import shape_from_depth, shape_from_normals
+    from specrec.geometry.silhouettes import shape_from_silhouette
+
+    with _reading(scan.path):
+        values, mask = read_map(scan.path)
+    if scan.mask is not None:
+        try:
+            mask = read_mask(scan.mask)
+        except InputError as error:
+            raise InputError(f"its mask {scan.mask.name} cannot be used: {error}") from error
+        if mask.shape != values.shape[:2]:
+            raise InputError(
+                f"it is {size_text(values.shape)} but its mask {scan.mask.name} is "
+                f"{size_text(mask.shape)}. Give them one size"
+            )
+    landmarks = np.reshape([point[:2] for point in scan.landmarks], (-1, 2))
+    kind = scan.kind or ("normals" if values.shape[2] == 3 else "depth")
+    if kind == "silhouette":
+        return shape_from_silhouette(
+            values.mean(axis=2) if mask is None else mask, landmarks, staging
+        )
+    if values.shape[2] != (3 if kind == "normals" else 1):
+        held = "colour" if values.shape[2] == 3 else "grey"
+        raise InputError(f"its kind is '{kind}', but it is {held}. Correct its kind in objects.csv")
+    if kind == "depth":
+        return shape_from_depth(values[..., 0], mask, landmarks, staging)
+    return shape_from_normals(values, mask, landmarks, staging, normal_y=options.normal_y)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Check a file's size, and turn any failure to parse it into an `InputError`."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix not in SCAN_SUFFIXES | IMAGE_SUFFIXES:
+            known = ", ".join(sorted(SCAN_SUFFIXES))
+            raise InputError(f"'{suffix}' is not a known scan format. Save it as one of {known}")
+        if path.stat().st_size == 0:
+            raise InputError("the file is empty. Copy it again from its source")
+        check_limit(path.stat().st_size, "bytes")
+        yield
+    except (InputError, MissingLibraryError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        raise InputError("the file does not exist. Restore it, or correct its path") from error
+    except PermissionError as error:
+        raise InputError("the file may not be read. Change its permissions") from error
+    except Exception as error:  # each parser has exceptions of its own for a damaged file
+        cause = " ".join(str(error).replace(str(path), path.name).split())[:200]
+        raise InputError(
+            f"it is truncated, damaged or not in the {suffix[1:].upper()} format ({cause}). "
+            "Copy or export it again"
+        ) from error

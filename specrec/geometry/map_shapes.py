@@ -1,0 +1,171 @@
+"""From a depth map or a normal map to a shape on the working grid."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from specrec.errors import InputError
+from specrec.geometry.depth import depth_surface
+from specrec.geometry.holes import fill_holes
+from specrec.geometry.normal_maps import decode_normals, flipped_curl_ratio
+from specrec.geometry.normals import unit
+from specrec.geometry.placement import Staging, grid_points, map_window, place
+from specrec.geometry.shapes import stage_mesh
+from specrec.geometry.topology import drop_unused, lattice_faces
+from specrec.scene import Array, Mesh, Shape, Surface
+
+Window = tuple[float, float, float, float]  # top, bottom, left and right, as `map_window` gives
+
+_FINEST = 4  # a map is worked on at no more than this many pixels to a grid pixel
+_SURELY_FLIPPED = 0.6
+
+
+def shape_from_normals(
+    values: Array, mask: Array | None, landmarks: Array, staging: Staging, *, normal_y: str
+) -> Shape:
+    """`values` is (h, w, 3) as stored, and `landmarks` (k, 2) are in its pixels."""
+    if staging.turntable:
+        raise InputError(
+            "a normal map has no depth, so it cannot be turned. "
+            "Give a mesh or cloud, or use `registration: auto`"
+        )
+    normals, known = decode_normals(values)
+    if normal_y == "down":
+        normals[..., 1] *= -1
+    if mask is None and staging.frame is None:
+        known &= ~_flat_backdrop(values)
+    known, window = _locate(known, mask, staging)
+    landmarks = _carry(landmarks, window, staging.grid)
+    normals, known, mask, window = _reduce(normals, known, mask, window, staging)
+    surface = Surface(unit(normals) * known[..., None], known, np.zeros(known.shape, np.float32))
+    if flipped_curl_ratio(surface.normals, known) < _SURELY_FLIPPED:
+        other = "down" if normal_y == "up" else "up"
+        raise InputError(
+            "this normal map could be a real surface only with its y axis the other way. "
+            f"Set `normal_y: {other}` in dataset.yaml"
+        )
+    return _finish(fill_holes(surface, within=mask), landmarks, window, staging)
+
+
+def shape_from_depth(depth: Array, mask: Array | None, landmarks: Array, staging: Staging) -> Shape:
+    """`depth` is (h, w) in scan units, and `landmarks` (k, 2) are in its pixels."""
+    if staging.pixel_size is None:
+        raise InputError(
+            "a depth map needs `pixel_size`. Set it in dataset.yaml, "
+            "or give the scan's kind in objects.csv"
+        )
+    known, window = _locate(np.isfinite(depth) & (depth != 0), mask, staging)
+    sample = depth[known][:: 1 + known.size // 1_000_000].astype(np.float64)
+    levels = np.unique(sample)
+    if len(levels) == 1 and not known.all():
+        raise InputError("it has one depth only. If it is an outline, set its kind to `silhouette`")
+    pixel = staging.pixel_size * (staging.frame[1] / depth.shape[1] if staging.frame else 1)
+    height = np.where(known, (np.median(sample) - depth) / pixel, 0).astype(np.float32)
+
+    landmarks = _carry(landmarks, window, staging.grid)
+    height, known, mask, reduced = _reduce(height[..., None], known, mask, window, staging)
+    zoom = (reduced[3] - reduced[2]) / (window[3] - window[2])
+    quantum = np.diff(levels).min() / pixel if len(levels) > 8 else 0.0
+    surface = depth_surface(height[..., 0] * np.float32(zoom), known, quantum=quantum * zoom)
+    shape = _finish(fill_holes(surface, within=mask), landmarks, reduced, staging)
+    if not staging.turntable:
+        return shape
+    mesh = _surface_mesh(shape.surface)
+    points = grid_points(shape.landmarks, staging.grid)
+    return stage_mesh(mesh, points, place(mesh.vertices, staging), staging)
+
+
+def main_parts(mask: Array) -> Array:
+    """A mask without the specks that lie apart from the object."""
+    labels, count = ndimage.label(mask, np.ones((3, 3)))
+    if count == 1:
+        return mask
+    sizes = np.bincount(labels[mask], minlength=1)
+    return mask & (sizes >= 0.02 * sizes.max())[labels]
+
+
+def _flat_backdrop(values: Array) -> Array:
+    """The colour that fills nearly all of the border, as (128, 128, 255) does in many exports."""
+    same = (values == values[0, 0]).all(axis=2)
+    if np.concatenate([same[0], same[-1], same[:, 0], same[:, -1]]).mean() < 0.75 or same.all():
+        return np.zeros_like(same)
+    return ~ndimage.binary_fill_holes(~same)
+
+
+def _locate(known: Array, mask: Array | None, staging: Staging) -> tuple[Array, Window]:
+    known = main_parts(known) if mask is None else known & mask
+    if not known.any():
+        raise InputError("no pixel holds a value. Check the scan and its mask")
+    return known, map_window(known, staging)
+
+
+def _reduce(
+    layers: Array, known: Array, mask: Array | None, window: Window, staging: Staging
+) -> tuple[Array, Array, Array | None, Window]:
+    """Average a needlessly fine map down, and say where the window then lies."""
+    rows, columns = (_FINEST * side for side in staging.grid)
+    if window[1] - window[0] <= rows:
+        return layers, known, mask, window
+    layers, known = _resample(layers, known, window, (rows, columns))
+    if mask is not None:
+        mask = _resample(mask[..., None], mask, window, (rows, columns))[1]
+    return layers, known, mask, (0, rows, 0, columns)
+
+
+def _resample(
+    layers: Array, known: Array, window: Window, shape: tuple[int, int]
+) -> tuple[Array, Array]:
+    """The area average of the known pixels of `layers` (h, w, c), and where they are most."""
+    down = _overlaps(known.shape[0], *window[:2], shape[0])
+    across = _overlaps(known.shape[1], *window[2:], shape[1]).T
+    coverage = down @ known.astype(np.float32) @ across
+    covered = coverage > 0.5
+    totals = [down @ (layer * known) @ across for layer in np.moveaxis(layers, 2, 0)]
+    return np.dstack(totals) * (covered / np.maximum(coverage, 0.5))[..., None], covered
+
+
+def _overlaps(size: int, start: float, stop: float, count: int) -> Array:
+    """The share (count, size) that each old pixel has in each new one. Enlarging is bilinear."""
+    step = (stop - start) / count
+    width = max(step, 1.0)
+    offsets = np.arange(size) + 0.5 - (start + step * (np.arange(count)[:, None] + 0.5))
+    return (np.clip((width + 1) / 2 - np.abs(offsets), 0, 1) / width).astype(np.float32)
+
+
+def _carry(landmarks: Array, window: Window, grid: tuple[int, int]) -> Array:
+    top, bottom, left, right = window
+    scale = [grid[1] / (right - left), grid[0] / (bottom - top)]
+    return (landmarks + 0.5 - [left, top]) * scale - 0.5
+
+
+def _finish(surface: Surface, landmarks: Array, window: Window, staging: Staging) -> Shape:
+    """Resample to the grid, and give the landmarks (k, 2), which are on it already, a height."""
+    layers = np.dstack([surface.normals, surface.height])
+    layers, mask = _resample(layers, surface.mask, window, staging.grid)
+    if not mask.any():
+        raise InputError("the scan covers no pixel of the working grid. Check it and its mask")
+    normals, height = layers[..., :3], layers[..., 3] * float(len(mask) / (window[1] - window[0]))
+    normals[..., 2] = np.maximum(normals[..., 2], 1e-3) * mask
+    normals = unit(normals)
+    height = (height - (height[mask].min() + height[mask].max()) / 2) * mask
+    # A map shows one side only, so a glass is taken to be the same from behind.
+    back = normals * np.array([-1, -1, 1], np.float32) if staging.glass else None
+
+    nearest = ndimage.distance_transform_edt(~mask, return_distances=False, return_indices=True)
+    heights = ndimage.map_coordinates(height[*nearest], landmarks.T[::-1], order=1, mode="nearest")
+    points = np.column_stack([landmarks, heights]).astype(np.float32)
+    return Shape(Surface(normals, mask, height, back), points)
+
+
+def _surface_mesh(surface: Surface) -> Mesh:
+    """Join neighbouring pixels, but not across a step in depth."""
+    rows, columns = np.indices(surface.mask.shape)
+    positions = np.dstack([columns, rows, surface.height]).reshape(-1, 3)
+    faces = lattice_faces(*surface.mask.shape)
+    smooth = np.ptp(positions[faces, 2], axis=1) < math.tan(math.radians(83))
+    used, faces = drop_unused(faces[surface.mask.flat[faces].all(axis=1) & smooth], len(positions))
+    if not len(faces):
+        raise InputError("the depth map is too steep to be a surface. Check `pixel_size`")
+    points = grid_points(positions[used], surface.mask.shape)
+    return Mesh(points, faces, surface.normals.reshape(-1, 3)[used])

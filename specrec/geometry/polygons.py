@@ -1,0 +1,72 @@
+"""Cut polygons into triangles."""
+
+import numpy as np
+
+from specrec.compiled import kernel
+from specrec.scene import Array
+
+
+def triangulate(vertices: Array, corners: Array, sides: Array) -> Array:
+    """Triangles (f, 3) int32 that cover polygons, concave ones included.
+
+    `corners` holds the vertex indices of all polygons end to end, and `sides` their numbers. A
+    convex polygon becomes a fan about its first corner.
+    """
+    if (sides == 3).all():
+        return corners.reshape(-1, 3)
+    faces = np.empty((np.maximum(sides - 2, 0).sum(), 3), np.int32)
+    vertices = np.ascontiguousarray(vertices, np.float64)
+    _clip_ears(vertices, corners.copy(), sides.astype(np.int64), np.empty(3), faces)
+    return faces
+
+
+@kernel
+def _turn(points: Array, x: int, y: int, a: int, b: int, c: int) -> float:
+    """Twice the signed area of a triangle in the plane of axes x and y."""
+    return (points[b, x] - points[a, x]) * (points[c, y] - points[a, y]) - (
+        points[b, y] - points[a, y]
+    ) * (points[c, x] - points[a, x])
+
+
+@kernel
+def _clip_ears(points: Array, ring: Array, sides: Array, area: Array, faces: Array) -> None:
+    end = done = 0
+    for count in sides:
+        start, end = end, end + count
+        if count < 3:
+            continue
+        # Work in the coordinate plane in which the polygon is largest, and anticlockwise.
+        axis = 0
+        for k in range(3):
+            area[k] = 0.0
+            for i in range(start + 1, end - 1):
+                area[k] += _turn(
+                    points, (k + 1) % 3, (k + 2) % 3, ring[start], ring[i], ring[i + 1]
+                )
+            if abs(area[k]) > abs(area[axis]):
+                axis = k
+        x, y = (axis + 1) % 3, (axis + 2) % 3
+        if area[axis] < 0:
+            x, y = y, x
+        for first in range(start, end - 2):
+            ear = first + 1
+            for i in range(first + 1, end):
+                a, b, c = ring[i - 1], ring[i], ring[i + 1 if i + 1 < end else first]
+                empty = _turn(points, x, y, a, b, c) >= 0
+                j = first
+                while empty and j < end:
+                    p = ring[j]
+                    empty = (
+                        _turn(points, x, y, a, b, p) <= 0
+                        or _turn(points, x, y, b, c, p) <= 0
+                        or _turn(points, x, y, c, a, p) < 0
+                    )
+                    j += 1
+                if empty:
+                    ear = i
+                    break
+            faces[done, 0], faces[done, 1] = ring[ear - 1], ring[ear]
+            faces[done, 2] = ring[ear + 1 if ear + 1 < end else first]
+            done += 1
+            for i in range(ear, first, -1):
+                ring[i] = ring[i - 1]
