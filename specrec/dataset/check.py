@@ -1,0 +1,135 @@
+"""The full check of a dataset, which reads every file, and an account of how it was understood."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from specrec.dataset.copies import find_copies
+from specrec.dataset.listing import Severity
+from specrec.dataset.load import find_layout, load_dataset
+from specrec.dataset.model import NOT_IN_GALLERY, Dataset, Problem
+from specrec.dataset.paths import shown
+from specrec.dataset.rules import lacks_scale
+from specrec.dataset.spelling import some_of
+from specrec.errors import InputError, MissingLibraryError
+from specrec.files.fingerprints import digest_files
+from specrec.files.images import size_text
+from specrec.files.pictures import read_picture
+from specrec.files.shapes import read_shape
+
+_RESOLUTION = 128
+
+Reading = tuple[str, Severity, tuple[Path | None, ...], Callable[..., object]]
+"""A name for messages, what a failure costs, the files needed and the call that reads them."""
+
+
+def check_dataset(folder: Path) -> tuple[Dataset, list[Problem]]:
+    """The dataset and all its problems, those of `load_dataset` included, the gravest first."""
+    dataset = load_dataset(folder)
+    problems = list(dataset.problems)
+    present: set[Path] = set()
+    absent_libraries: dict[str, Problem] = {}
+    for name, severity, files, read in _readings(dataset):
+        paths = [path for path in files if path is not None]
+        if not all(map(_exists, paths)):
+            continue  # reported already
+        present.update(paths)
+        try:
+            read(resolution=_RESOLUTION)
+        except InputError as error:
+            problems.append(_as_problem(name, error, severity))
+        except MissingLibraryError as error:
+            absent_libraries.setdefault(str(error), _as_problem(name, error, "error"))
+    problems += absent_libraries.values()
+    problems += find_copies(dataset, digest_files(sorted(present), None))
+    gravity = ("error", "skip", "warning")
+    return dataset, sorted(problems, key=lambda problem: gravity.index(problem.severity))
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def _readings(dataset: Dataset) -> Iterator[Reading]:
+    options = dataset.options
+    for row in dataset.objects:
+        scan, albedo = row.scan, row.albedo
+        if not lacks_scale(scan, options):
+            read = partial(read_shape, scan, options)
+            yield shown(scan.path, dataset.folder), "error", (scan.path, scan.mask), read
+        if albedo is not None:
+            read_albedo = partial(read_picture, albedo, replace(options, encoding="linear"))
+            yield shown(albedo.path, dataset.folder), "error", (albedo.path,), read_albedo
+    for photo in dataset.photos:
+        files = photo.file.path, photo.file.mask
+        severity: Severity = "error" if photo.reference else "skip"
+        yield photo.name, severity, files, partial(read_picture, photo.file, options)
+
+
+def _as_problem(name: str, error: Exception, severity: Severity) -> Problem:
+    cause, *remedy = re.split(r"\. (?=[A-Z])", str(error), maxsplit=1)
+    return Problem(name, cause, "".join(remedy), severity=severity)
+
+
+def describe(dataset: Dataset) -> str:
+    """A few aligned lines: layout, objects, photos, protocols, encoding and registration."""
+    options = dataset.options
+    facts = {
+        "layout": find_layout(dataset.folder).name,
+        "objects": _describe_objects(dataset),
+        "photos": _describe_photos(dataset),
+        "protocols": "; ".join(_describe_protocol(dataset, name) for name in dataset.protocols),
+        "material": options.material,
+        "encoding": options.encoding
+        or "each file's colour profile; without one, 8 bits are sRGB and more are linear",
+        "registration": _describe_registration(dataset),
+        "scan axes": f"up {options.up}, front {options.front}, normal_y {options.normal_y}",
+    }
+    return "\n".join([dataset.name, *(f"  {key:<14}{value}" for key, value in facts.items())])
+
+
+def _count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def _describe_objects(dataset: Dataset) -> str:
+    names = [row.name for row in dataset.objects]
+    text = f"{len(names):,} ({some_of(names, shown=3)})" if names else "0"
+    measured = sum(row.albedo is not None for row in dataset.objects)
+    return text + (f", {measured:,} with a measured albedo" if measured else "")
+
+
+def _describe_photos(dataset: Dataset) -> str:
+    labels = Counter(photo.label for photo in dataset.photos)
+    counts = {
+        "unlabelled": labels[""],
+        "of objects outside the gallery": labels[NOT_IN_GALLERY],
+        "with a mask": sum(photo.file.mask is not None for photo in dataset.photos),
+        "with a light direction": sum(photo.file.light is not None for photo in dataset.photos),
+    }
+    details = (f"{count:,} {what}" for what, count in counts.items() if count)
+    return ", ".join([f"{len(dataset.photos):,}", *details])
+
+
+def _describe_protocol(dataset: Dataset, name: str) -> str:
+    references = sum(photo.reference == name for photo in dataset.photos)
+    queries = _count(len(dataset.photos) - references, "query", "queries")
+    return f"{name} ({_count(references, 'reference')}, {queries})"
+
+
+def _describe_registration(dataset: Dataset) -> str:
+    options = dataset.options
+    details: list[str] = [options.registration]
+    if options.frame is not None:
+        details.append(f"frame of {size_text(options.frame)}")
+    if marked := max((len(row.scan.landmarks) for row in dataset.objects), default=0):
+        details.append(f"{marked} on each file")
+    if options.pixel_size is not None:
+        details.append(f"{options.pixel_size:g} scan units per pixel")
+    return ", ".join(details)

@@ -1,0 +1,86 @@
+"""From a folder to a `Dataset`, with every check that needs no pixels."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from pathlib import Path
+
+from specrec.dataset import layout_diligent, layout_folders, layout_sheets
+from specrec.dataset.frame import find_frame
+from specrec.dataset.landmarks import attach_landmarks
+from specrec.dataset.listing import Listing
+from specrec.dataset.model import Dataset, Options
+from specrec.dataset.options import read_options
+from specrec.dataset.paths import Locator, find_named
+from specrec.dataset.protocols import resolve_protocols
+from specrec.dataset.rules import check_listing
+from specrec.dataset.tables import SUFFIXES
+from specrec.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    fits: Callable[[Path], bool]
+    read: Callable[[Listing], None]
+    defaults: Options
+
+
+_LAYOUTS = (
+    Layout("sheets", layout_sheets.fits, layout_sheets.read, Options()),
+    Layout("scans/ beside photos/<object>/", layout_folders.fits, layout_folders.read, Options()),
+    Layout("DiLiGenT", layout_diligent.fits, layout_diligent.read, layout_diligent.DEFAULTS),
+)
+
+
+def find_layout(folder: Path) -> Layout:
+    if not folder.is_dir():
+        state = "is a file" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {state}. Give the folder that holds the dataset")
+    for layout in _LAYOUTS:
+        if layout.fits(folder):
+            return layout
+    raise InputError(
+        f"{folder} is not a dataset. It needs objects.csv and photos.csv, "
+        "or scans/ beside photos/<object>/, or DiLiGenT's pmsData"
+    )
+
+
+def load_dataset(folder: Path) -> Dataset:
+    """Understand a dataset in any layout, without decoding an image.
+
+    Every fault is collected in `Dataset.problems`; the dataset can be run if none of them is an
+    error. Raises `InputError` only if the folder cannot be listed or is no dataset at all.
+    """
+    try:
+        layout = find_layout(folder)
+        listing = Listing(Locator(folder.resolve()))
+        defaults = layout.defaults
+        if find_named(folder, "landmarks", (*SUFFIXES, ".xls", ".ods", ".numbers"), []):
+            defaults = replace(defaults, registration="landmarks")
+        options = read_options(folder, defaults, listing.problems)
+        layout.read(listing)
+    except OSError as error:
+        raise InputError(
+            f"{error.filename} cannot be read ({error.strerror}). Check its permissions and links"
+        ) from error
+
+    listing.objects.sort(key=attrgetter("name"))
+    listing.photos.sort(key=attrgetter("name"))
+    protocols = resolve_protocols(listing, options.material)
+    if options.registration == "landmarks":
+        attach_landmarks(listing)
+    if options.registration == "rig":
+        options = replace(options, frame=find_frame(listing.objects, listing.photos))
+    check_listing(listing, options)
+
+    return Dataset(
+        name=Path(os.path.abspath(folder)).name,  # noqa: PTH100 (a link keeps its own name)
+        folder=listing.folder,
+        options=options,
+        objects=tuple(listing.objects),
+        photos=tuple(listing.photos),
+        protocols=protocols,
+        problems=tuple(sorted(listing.problems, key=lambda each: (each.file, each.row or 0))),
+    )
