@@ -11,7 +11,7 @@ import numpy as np
 from specrec.dataset.model import ObjectRow, PhotoRow
 from specrec.dataset.paths import has_suffix
 from specrec.files.images import IMAGE_SUFFIXES, image_size
-from specrec.files.scans import SPATIAL_SUFFIXES
+from specrec.files.scans import GEOMETRY_SUFFIXES
 
 _SAMPLE = 9  # enough that a few odd files are outvoted
 
@@ -22,7 +22,7 @@ def find_frame(objects: Sequence[ObjectRow], photos: Sequence[PhotoRow]) -> tupl
     The rows come sorted, and references are asked first, so that neither the sheets' order nor a
     new query changes the answer. None if no file gives its size.
     """
-    scans = (row.scan for row in objects if not has_suffix(row.scan.path, SPATIAL_SUFFIXES))
+    scans = (row.scan for row in objects if not has_suffix(row.scan.path, GEOMETRY_SUFFIXES))
     references = (row.file.path for row in photos if row.reference)
     return (
         _commonest_size(scan.mask or scan.path for scan in scans)

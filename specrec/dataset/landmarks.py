@@ -12,7 +12,7 @@ from specrec.dataset.model import Points
 from specrec.dataset.paths import has_suffix, shown
 from specrec.dataset.sheets import Sheet
 from specrec.dataset.spelling import folded, some_of
-from specrec.files.scans import SPATIAL_SUFFIXES
+from specrec.files.scans import GEOMETRY_SUFFIXES
 
 _AXES = ("x", "y", "z")
 _COLLINEAR = 0.02  # the points' spread across their best line, over their spread along it
@@ -70,7 +70,7 @@ def _read_marks(listing: Listing, sheet: Sheet, files: set[Path]) -> dict[Path, 
                 listing.report(sheet.name, problem, remedy, rows[0][0], severity="warning")
             continue
         named = marks.setdefault(path, {})
-        solid = has_suffix(path, SPATIAL_SUFFIXES)
+        solid = has_suffix(path, GEOMETRY_SUFFIXES)
         for row, cells in rows:
             name = folded(cells[1])
             if name in named:

@@ -7,7 +7,7 @@ from specrec.dataset.model import NOT_IN_GALLERY, ObjectRow, PhotoFile, PhotoRow
 from specrec.dataset.paths import has_suffix, shown, visible_entries
 from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.files.images import IMAGE_SUFFIXES
-from specrec.files.scans import SCAN_SUFFIXES, SPATIAL_SUFFIXES
+from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
 
 _SIDECARS = (".mtl", ".bin", ".xmp", ".aae", ".txt", ".md", ".json", ".xml")
 
@@ -58,7 +58,7 @@ def _read_scans(listing: Listing, folder: Path) -> None:
         by_name.setdefault(path.stem, []).append(path)
     for name, paths in by_name.items():
         # An image beside a mesh of the same name is its texture.
-        paths = [path for path in paths if has_suffix(path, SPATIAL_SUFFIXES)] or paths
+        paths = [path for path in paths if has_suffix(path, GEOMETRY_SUFFIXES)] or paths
         if len(paths) > 1:
             problem = f"{name!r} has several scans: {some_of([path.name for path in paths])}"
             listing.report(shown(folder, listing.folder), problem, "Keep one")

@@ -6,7 +6,7 @@ from specrec.dataset.listing import Listing, Severity
 from specrec.dataset.model import NOT_IN_GALLERY, Options, ScanFile
 from specrec.dataset.paths import has_suffix, shown
 from specrec.dataset.spelling import some_of
-from specrec.files.scans import SCAN_SUFFIXES, SPATIAL_SUFFIXES
+from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
 
 _SETTINGS = "dataset.yaml"
 
@@ -62,7 +62,7 @@ def _remedy_for_missing(path: Path) -> str:
 
 def lacks_scale(scan: ScanFile, options: Options) -> bool:
     """Whether the scan cannot be read until `pixel_size` is set."""
-    solid_on_rig = options.registration == "rig" and has_suffix(scan.path, SPATIAL_SUFFIXES)
+    solid_on_rig = options.registration == "rig" and has_suffix(scan.path, GEOMETRY_SUFFIXES)
     return options.pixel_size is None and (scan.kind == "depth" or solid_on_rig)
 
 

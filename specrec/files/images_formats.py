@@ -41,18 +41,32 @@ class ImageFile:
 @contextmanager
 def _open_common(path: Path) -> Iterator[ImageFile]:
     """PNG, JPEG, BMP and WebP, told apart by content because they are often misnamed."""
-    with warnings.catch_warnings(action="ignore"):  # Pillow has its own pixel limit
-        image = Image.open(path, formats=("PNG", "JPEG", "BMP", "WEBP"))
-    with image:
-        deep = image.format == "PNG" and ";16" in str(image.tile[0][3])  # Pillow would drop 8 bits
+    with _open_with_pillow(path, "PNG", "JPEG", "BMP", "WEBP") as image:
+
+        def decode() -> Array:
+            if image.format == "PNG":
+                with _open_with_pillow(path, "PNG") as copy:
+                    copy.verify()  # decoding ignores the checksums
+                if ";16" in str(image.tile[0][3]):  # Pillow would drop 8 bits
+                    return _decode_with_opencv(path)
+            return _decode_with_pillow(image)
+
         yield ImageFile(
             (image.height, image.width),
-            lambda: _decode_with_opencv(path) if deep else _decode_with_pillow(image),
+            decode,
             # PNG's own getexif decodes the whole file to look behind the pixels.
             orientation=Image.Image.getexif(image).get(_ORIENTATION, 1),
             profile=_declared_profile(image),
             lossy=image.format not in ("PNG", "BMP"),
         )
+
+
+@contextmanager
+def _open_with_pillow(path: Path, *formats: str) -> Iterator[Image.Image]:
+    # Given a path, Pillow maps a plain TIFF into memory and garbles it if it is rotated. Its
+    # warnings are about odd metadata and its own pixel limit.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        yield Image.open(file, formats=formats)
 
 
 def _declared_profile(image: Image.Image) -> bytes | float | str | None:
@@ -107,7 +121,7 @@ def _open_netpbm(path: Path) -> Iterator[ImageFile]:
     if kind in b"Ff":
         yield ImageFile(size, lambda: _decode_with_opencv(path))
     elif kind in b"14" or int(top) <= 255:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["PPM"]) as image:
+        with _open_with_pillow(path, "PPM") as image:
             yield ImageFile(size, lambda: _decode_with_pillow(image))
     else:
         yield ImageFile(size, lambda: _decode_with_opencv(path), white=int(top))
@@ -130,7 +144,7 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
         orientation = int(page.tags.valueof(_ORIENTATION, 1))
         if page.photometric.name not in ("MINISBLACK", "RGB") or page.bitspersample < 8:
             # Palettes, inks and the like need converting. Pillow does so, and turns them upright.
-            with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            with _open_with_pillow(path, "TIFF") as image:
                 size = image.height, image.width
                 yield ImageFile(
                     size, lambda: _decode_with_pillow(image), profile=_declared_profile(image)

@@ -1,0 +1,342 @@
+"""One scene, saved in every format, must come back as the same linear picture."""
+
+import io
+import struct
+import sys
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageOps
+
+from specrec.dataset.model import Options, PhotoFile
+from specrec.errors import InputError, MissingLibraryError
+from specrec.files.images import image_size, read_mask, read_pixels
+from specrec.files.pictures import read_picture
+
+ROWS, COLUMNS = np.mgrid[0:1:48j, 0:1:64j]
+SCENE = np.stack([0.05 + 0.8 * ROWS, 0.05 + 0.6 * COLUMNS, 0.3 + 0.3 * ROWS * COLUMNS], axis=-1)
+SRGB_PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+def encode(linear):
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def quantise(values, dtype):
+    return np.round(values * np.iinfo(dtype).max).astype(dtype)
+
+
+EIGHT = quantise(encode(SCENE), np.uint8)
+SIXTEEN = quantise(SCENE, np.uint16)
+SIXTEEN_SRGB = quantise(encode(SCENE), np.uint16)
+FLOAT = SCENE.astype(np.float32)
+
+
+def radiance(path, **options):
+    return read_picture(PhotoFile(path), Options(**options), resolution=128).radiance
+
+
+def png_chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def save_png(path, pixels, *chunks):
+    data = cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+    path.write_bytes(data[:33] + b"".join(png_chunk(*chunk) for chunk in chunks) + data[33:])
+
+
+def icc_profile(curve, primaries=None):
+    """A matrix profile with one tone curve; the primaries are columns of XYZ."""
+    tags = dict.fromkeys((b"rTRC", b"gTRC", b"bTRC"), curve)
+    if primaries is not None:
+        for name, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries.T, strict=True):
+            tags[name] = b"XYZ \0\0\0\0" + np.round(xyz * 65536).astype(">i4").tobytes()
+    table, data = b"", b""
+    for name, tag in tags.items():
+        table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(data), len(tag))
+        data += tag
+    return bytes(36) + b"acsp" + bytes(88) + struct.pack(">I", len(tags)) + table + data
+
+
+def sampled_curve(samples):
+    return b"curv" + struct.pack(">II", 0, len(samples)) + np.array(samples, ">u2").tobytes()
+
+
+def save_exr(path, channels):
+    exr = pytest.importorskip("OpenEXR")
+    exr.File({"type": exr.scanlineimage}, channels).write(str(path))
+
+
+def save_heic(path, **options):
+    heif = pytest.importorskip("pillow_heif")
+    heif.from_pillow(Image.fromarray(EIGHT)).save(path, quality=-1, chroma=444, **options)
+
+
+def save_dng(path, orientation=1):
+    """A Bayer mosaic from a camera whose primaries are sRGB's."""
+    pytest.importorskip("rawpy")
+    y, x = np.indices(SCENE.shape[:2])
+    xyz_to_srgb = [32406, -15372, -4986, -9689, 18758, 415, 557, -2040, 10570]
+    tags = [
+        (274, "H", 1, orientation),
+        (33421, "H", 2, (2, 2)),
+        (33422, "B", 4, (0, 1, 1, 2)),
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (50717, "H", 1, 65535),
+        (50721, "2i", 9, [n for value in xyz_to_srgb for n in (value, 10000)]),
+        (50728, "2I", 3, (1, 1) * 3),
+    ]
+    tifffile.imwrite(path, SIXTEEN[y, x, y % 2 + x % 2], photometric="cfa", extratags=tags)
+
+
+def save_lzw(path):
+    pytest.importorskip("imagecodecs")
+    tifffile.imwrite(path, SIXTEEN, compression="lzw", predictor=True)
+
+
+def pillow(mode, **options):
+    return lambda path: Image.fromarray(EIGHT).convert(mode).save(path, **options)
+
+
+def opencv(pixels):
+    return lambda path: cv2.imwrite(str(path), pixels[..., ::-1])
+
+
+def tiff(pixels, **options):
+    return lambda path: tifffile.imwrite(path, pixels, photometric="rgb", **options)
+
+
+def with_alpha(pixels):
+    return np.dstack([pixels, np.full(pixels.shape[:2], np.iinfo(pixels.dtype).max, pixels.dtype)])
+
+
+TWELVE_BIT_PPM = b"P6\n# camera\n64 48\n4095\n" + np.round(SCENE * 4095).astype(">u2").tobytes()
+DEEP, SHALLOW, LOSSY = 2e-4, 5e-3, 0.03
+WRITERS = {
+    "8.png": (pillow("RGB"), SHALLOW),
+    "UPPER.PNG": (pillow("RGB"), SHALLOW),
+    "rgba.png": (pillow("RGBA"), SHALLOW),
+    "profile.png": (pillow("RGB", icc_profile=SRGB_PROFILE), SHALLOW),
+    "really a png.jpg": (pillow("RGB", format="PNG"), SHALLOW),
+    "16.png": (opencv(SIXTEEN), DEEP),
+    "16 rgba.png": (lambda p: cv2.imwrite(str(p), with_alpha(SIXTEEN[..., ::-1])), DEEP),
+    "16 srgb chunk.png": (lambda p: save_png(p, SIXTEEN_SRGB, (b"sRGB", b"\0")), DEEP),
+    "16 icc.png": (
+        lambda p: save_png(p, SIXTEEN_SRGB, (b"iCCP", b"p\0\0" + zlib.compress(SRGB_PROFILE))),
+        DEEP,
+    ),
+    "16 gamma.png": (
+        lambda p: save_png(p, quantise(SCENE**0.5, np.uint16), (b"gAMA", struct.pack(">I", 50000))),
+        DEEP,
+    ),
+    "8 linear.png": (
+        lambda p: save_png(p, quantise(SCENE, np.uint8), (b"gAMA", struct.pack(">I", 100000))),
+        SHALLOW,
+    ),
+    "rgb.jpg": (pillow("RGB", quality=98, subsampling=0), LOSSY),
+    "progressive.JPEG": (pillow("RGB", quality=98, subsampling=0, progressive=True), LOSSY),
+    "cmyk.jpg": (pillow("CMYK", quality=98), LOSSY),
+    "8.bmp": (pillow("RGB"), SHALLOW),
+    "8.webp": (pillow("RGB", lossless=True), SHALLOW),
+    "8.ppm": (pillow("RGB"), SHALLOW),
+    "16.ppm": (opencv(SIXTEEN), DEEP),
+    "12.pnm": (lambda p: p.write_bytes(TWELVE_BIT_PPM), DEEP),
+    "float.pfm": (lambda p: p.write_bytes(b"PF\n64 48\n-1.0\n" + FLOAT[::-1].tobytes()), DEEP),
+    "float.hdr": (opencv(FLOAT), 0.01),
+    "8.tif": (pillow("RGB"), SHALLOW),
+    "cmyk.tif": (pillow("CMYK"), SHALLOW),
+    "16.tiff": (tiff(SIXTEEN), DEEP),
+    "big endian.tif": (tiff(SIXTEEN, byteorder=">"), DEEP),
+    "rgba.tif": (tiff(with_alpha(SIXTEEN), compression="zlib"), DEEP),
+    "planar.tif": (tiff(np.moveaxis(SIXTEEN, 2, 0), planarconfig="separate"), DEEP),
+    "tiled.tif": (tiff(SIXTEEN, tile=(16, 16)), DEEP),
+    "lzw.tif": (save_lzw, DEEP),
+    "float.tif": (tiff(FLOAT), DEEP),
+    "double.tif": (tiff(SCENE), DEEP),
+    "16 icc.tif": (tiff(SIXTEEN_SRGB, iccprofile=SRGB_PROFILE), DEEP),
+    "gamma 2.tif": (
+        tiff(quantise(SCENE**0.5, np.uint16), iccprofile=icc_profile(sampled_curve([512]))),
+        DEEP,
+    ),
+    "sampled curve.tif": (
+        tiff(
+            quantise(SCENE ** (1 / 3), np.uint16),
+            iccprofile=icc_profile(sampled_curve(quantise(np.linspace(0, 1, 256) ** 3, np.uint16))),
+        ),
+        DEEP,
+    ),
+    "float.exr": (lambda p: save_exr(p, {"RGB": FLOAT}), DEEP),
+    "half layer.exr": (
+        lambda p: save_exr(
+            p, {f"view.{c}": FLOAT[..., i].astype("f2") for i, c in enumerate("RGB")}
+        ),
+        1e-3,
+    ),
+    "8.heic": (save_heic, LOSSY),
+    "camera.DNG": (save_dng, LOSSY),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_scene(tmp_path, name):
+    write, tolerance = WRITERS[name]
+    write(path := tmp_path / name)
+    result = radiance(path)
+    assert result.dtype == np.float32
+    np.testing.assert_allclose(result, SCENE, atol=tolerance)
+    assert image_size(path) == SCENE.shape[:2]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("kept", [0, 0.01, 0.6, 0.9])
+def test_a_truncated_file_is_refused(tmp_path, name, kept):
+    WRITERS[name][0](path := tmp_path / name)
+    data = path.read_bytes()
+    path.write_bytes(data[: int(kept * len(data))])
+    with pytest.raises(InputError) as refusal:
+        radiance(path)
+    assert str(tmp_path) not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["8.png", "16.png"])
+def test_a_png_with_a_changed_byte_is_refused(tmp_path, name):
+    WRITERS[name][0](path := tmp_path / name)
+    data = bytearray(path.read_bytes())
+    for position in range(60, len(data) - 20, len(data) // 40):
+        data[position] ^= 0x10
+        path.write_bytes(data)
+        with pytest.raises(InputError):
+            radiance(path)
+        data[position] ^= 0x10
+
+
+@pytest.mark.parametrize("name", ["grey.png", "grey.tif", "grey.pgm", "grey.bmp"])
+def test_grey_fills_all_three_channels(tmp_path, name):
+    Image.fromarray(EIGHT[..., 0]).save(path := tmp_path / name)
+    np.testing.assert_allclose(radiance(path), SCENE[..., [0, 0, 0]], atol=SHALLOW)
+    assert read_pixels(path).shape == SCENE.shape[:2]
+
+
+def test_deep_grey_keeps_every_bit(tmp_path):
+    for name in ("grey.png", "grey.pgm", "grey.tif"):
+        cv2.imwrite(str(tmp_path / name), SIXTEEN[..., 0], [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+        np.testing.assert_array_equal(read_pixels(tmp_path / name), SIXTEEN[..., 0], strict=True)
+
+
+@pytest.mark.parametrize("name", ["palette.png", "palette.tif", "palette.bmp"])
+def test_a_palette_gives_its_colours(tmp_path, name):
+    image = Image.fromarray(EIGHT).quantize(64)
+    image.save(tmp_path / name)
+    np.testing.assert_array_equal(read_pixels(tmp_path / name), image.convert("RGB"))
+
+
+def test_the_encoding_overrides_the_default_but_not_a_linear_format(tmp_path):
+    opencv(SIXTEEN_SRGB)(tmp_path / "export.png")
+    opencv(quantise(SCENE, np.uint8))(tmp_path / "linear.png")
+    opencv(FLOAT)(tmp_path / "float.hdr")
+    for name, encoding in {
+        "export.png": "srgb",
+        "linear.png": "linear",
+        "float.hdr": "srgb",
+    }.items():
+        np.testing.assert_allclose(radiance(tmp_path / name, encoding=encoding), SCENE, atol=0.01)
+
+
+def test_wide_gamut_primaries_become_those_of_srgb(tmp_path):
+    adobe_to_xyz = np.array(
+        [[0.60974, 0.20528, 0.14919], [0.31111, 0.62567, 0.06322], [0.01947, 0.06087, 0.74457]]
+    )
+    srgb_to_adobe = np.array([[0.7152, 0.2848, 0], [0, 1, 0], [0, 0.0412, 0.9588]])
+    pixels = quantise((SCENE @ srgb_to_adobe.T) ** (256 / 563), np.uint16)
+    profile = icc_profile(sampled_curve([563]), adobe_to_xyz)
+    tiff(pixels, iccprofile=profile)(tmp_path / "adobe.tif")
+    np.testing.assert_allclose(radiance(tmp_path / "adobe.tif"), SCENE, atol=1e-3)
+
+
+def test_a_damaged_profile_is_named(tmp_path):
+    tiff(SIXTEEN, iccprofile=SRGB_PROFILE[:150])(tmp_path / "a.tif")
+    with pytest.raises(InputError, match="colour profile"):
+        radiance(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied_once(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    tagged = io.BytesIO()
+    Image.fromarray(EIGHT).save(tagged, "PNG", exif=exif)
+    ImageOps.exif_transpose(Image.open(tagged)).save(tmp_path / "upright.png")
+    writers = {
+        "8.png": pillow("RGB", exif=exif),
+        "16.png": lambda p: save_png(p, SIXTEEN, (b"eXIf", exif.tobytes()[6:])),
+        "8.jpg": pillow("RGB", exif=exif, quality=98),
+        "16.tif": tiff(SIXTEEN, extratags=[(274, "H", 1, orientation)]),
+        "cmyk.tif": pillow("CMYK", exif=exif),
+        "8.heic": lambda p: save_heic(p, exif=exif.tobytes()),
+        "camera.dng": lambda p: save_dng(p, orientation),
+    }
+    upright = tmp_path / "upright.png"
+    expected = read_picture(PhotoFile(upright), Options(), resolution=9).radiance
+    for name, write in writers.items():
+        write(tmp_path / name)
+        assert image_size(tmp_path / name) == Image.open(upright).size[::-1], name
+        result = read_picture(PhotoFile(tmp_path / name), Options(), resolution=9).radiance
+        np.testing.assert_allclose(result, expected, atol=LOSSY, err_msg=name)
+
+
+def test_too_many_pixels_are_refused_from_the_header(tmp_path):
+    for side in (13_000, 60_000):
+        header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+        (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", b"x"))
+        (tmp_path / "a.pfm").write_text(f"PF\n{side} {side}\n-1\n")
+        (tmp_path / "a.pgm").write_text(f"P5\n{side} {side}\n255\n")
+        (tmp_path / "a.hdr").write_text(f"#?RADIANCE\n\n-Y {side} +X {side}\n")
+        for path in tmp_path.iterdir():
+            with pytest.raises(InputError, match="limit of 160 megapixels"):
+                read_pixels(path)
+
+
+@pytest.mark.parametrize(
+    "suffix", [".png", ".tif", ".ppm", ".hdr", ".exr", ".heic", ".nef", ".doc"]
+)
+def test_a_file_that_is_no_image_is_refused(tmp_path, suffix):
+    (path := tmp_path / f"a{suffix}").write_text("<html>Please sign in</html>" * 10)
+    with pytest.raises((InputError, MissingLibraryError)):
+        read_pixels(path)
+
+
+def test_a_stack_is_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "stack.tif", np.zeros((7, 20, 30), np.uint8))
+    with pytest.raises(InputError, match="one image per file"):
+        read_pixels(tmp_path / "stack.tif")
+
+
+def test_a_missing_library_is_not_taken_for_a_bad_file(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    (tmp_path / "a.nef").write_bytes(b"raw")
+    with pytest.raises(MissingLibraryError, match="formats"):
+        read_pixels(tmp_path / "a.nef")
+
+
+DISK = np.hypot(ROWS - 0.5, COLUMNS - 0.4) < 0.3
+ON = DISK.astype(np.uint8) * 255
+MASKS = {
+    "bilevel.png": Image.fromarray(DISK),
+    "bilevel.tif": Image.fromarray(DISK),
+    "bilevel.pbm": Image.fromarray(DISK),
+    "ones.png": Image.fromarray(DISK.astype(np.uint8)),
+    "lossy.jpg": Image.fromarray(ON),
+    "red.png": Image.fromarray(np.dstack([ON, 0 * ON, 0 * ON])),
+    "opaque.png": Image.fromarray(ON).convert("RGBA"),
+    "white cut-out.png": Image.fromarray(np.dstack([0 * ON + 255, ON])),
+    "black cut-out.png": Image.fromarray(np.dstack([0 * ON, ON])),
+}
+
+
+@pytest.mark.parametrize("name", MASKS)
+def test_masks_as_editors_save_them(tmp_path, name):
+    MASKS[name].save(tmp_path / name)
+    np.testing.assert_array_equal(read_mask(tmp_path / name), DISK, strict=True)
