@@ -74,6 +74,23 @@ class Pose:
 
 
 @dataclass(frozen=True)
+class Placed:
+    """A picture of a known object."""
+
+    picture: Picture
+    pose: Pose | None = None  # None on a rig, and where the picture could not be aligned
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """What one protocol knows of an object's looks, before it is put on a surface's grid."""
+
+    references: tuple[Placed, ...] = ()
+    albedo: Placed | None = None
+    mirror: float | None = None
+
+
+@dataclass(frozen=True)
 class Photos:
     """Photos on a surface's grid, pixel for pixel. Directions are in that surface's frame."""
 

@@ -1,0 +1,102 @@
+"""What all of specrec's HDF5 files share: the format version, axes, units and array types."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from specrec.errors import InputError
+from specrec.scene import Array
+
+FORMAT_VERSION = 1
+
+_DIRECTION = "unit vector: x right, y up, z towards the camera"
+_AXES_AND_UNITS = {
+    "back_normals": ("row, column, xyz", _DIRECTION),
+    "basis": ("pixel, harmonic", "radiance per unit of lighting"),
+    "camera": ("row, column", "grid (column, row, height, 1) to homogeneous picture pixels"),
+    "clipped": ("row, column", "1 where the sensor was saturated"),
+    "confidence": ("", "higher is surer"),
+    "cost": ("", "lower is better"),
+    "faces": ("face, corner", "vertex index"),
+    "height": ("row, column", "grid pixels towards the camera"),
+    "highlights": ("row, column", "1 inside a highlight"),
+    "is_bound": ("", "1 where the score is only a lower bound"),
+    "landmarks": ("landmark, coordinate", "pixels from the centre of the top-left pixel"),
+    "light": ("xyz", _DIRECTION),
+    "lighting": ("harmonic", "coefficients of real harmonics, at index l(l + 1) + m"),
+    "mask": ("row, column", "1 on the object"),
+    "normals": ("row, column, xyz", _DIRECTION),
+    "radiance": ("row, column, rgb", "linear; 1 is an integer file's white"),
+    "residual": ("row, column", "the photo less its rendering, or the method's own error"),
+    "scores": ("", "lower is better; infinite where a pair was not scored"),
+    "size": ("height and width", "pixels"),
+    "tilt": ("", "degrees"),
+    "turn": ("", "degrees"),
+    "vertices": ("vertex, xyz", "grid pixels from the centre"),
+}
+
+
+def open_file(path: Path) -> h5py.File:
+    file = h5py.File(path, "r", locking=False)
+    check_version(path, file.attrs["format_version"])
+    return file
+
+
+def check_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer specrec. Upgrade specrec to read it.")
+
+
+def create_file(path: Path, attributes: Mapping[str, str]) -> h5py.File:
+    file = h5py.File(path, "w", locking=False)
+    file.attrs.update(attributes, format_version=FORMAT_VERSION)
+    return file
+
+
+def create_array(
+    group: h5py.Group,
+    name: str,
+    shape: tuple[int, ...],
+    dtype: Any,
+    *,
+    leading: str = "",
+    axes: str | None = None,
+    **options: Any,
+) -> h5py.Dataset:
+    """Make an array that describes itself. `leading` names the axes before its usual ones."""
+    is_mask = np.dtype(dtype) == bool
+    array = group.create_dataset(name, shape, np.uint8 if is_mask else dtype, **options)
+    usual_axes, units = _AXES_AND_UNITS.get(name, ("", ""))
+    axes = ", ".join(filter(None, [leading, usual_axes if axes is None else axes]))
+    description = {"axes": axes, "units": units, "boolean": is_mask}
+    array.attrs.update({key: value for key, value in description.items() if value})
+    return array
+
+
+def write_arrays(group: h5py.Group, arrays: Mapping[str, Any], **options: Any) -> None:
+    """Write all that are not None."""
+    for name, value in arrays.items():
+        if value is not None:
+            array = np.asarray(value)
+            create_array(group, name, array.shape, array.dtype, data=array, **options)
+
+
+def read_array(array: h5py.Dataset, index: Any = ()) -> Array:
+    values = array[index]
+    return values.view(bool) if values.dtype == np.uint8 and "boolean" in array.attrs else values
+
+
+def read_arrays(group: h5py.Group) -> dict[str, Array]:
+    return {name: read_array(array) for name, array in group.items()}
+
+
+def write_names(group: h5py.Group, name: str, names: Iterable[str]) -> None:
+    """Users' names are kept as data, since any character may occur in them."""
+    group.create_dataset(name, data=np.array(list(names), object), dtype=h5py.string_dtype())
+
+
+def read_names(group: h5py.Group, name: str) -> list[str]:
+    return group[name].asstr()[()].tolist()

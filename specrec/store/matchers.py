@@ -1,0 +1,26 @@
+"""A matcher over stored objects."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from specrec.recognition.matcher import Matcher
+from specrec.scene import Registration
+from specrec.store.objects import stored_enrolments, stored_models, stored_shapes
+
+
+def open_matcher(
+    method: Mapping[str, Any],
+    registration: Registration,
+    protocol: str,
+    files: Mapping[str, Sequence[Path]],
+) -> Matcher:
+    """`method` has a `class` and its `settings`; `files` has shapes, enrolments and any models."""
+    return Matcher(
+        resolve_name(method["class"])(**method["settings"]),
+        registration,
+        stored_shapes(files["shapes"]),
+        stored_enrolments(files["enrolments"], protocol),
+        stored_models(files["models"], protocol) if files["models"] else None,
+    )

@@ -1,0 +1,120 @@
+"""Files with one group per object: shapes, references and the methods' models."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+import h5py
+
+from specrec.scene import Array, Enrolment, Mesh, Picture, Placed, Pose, Shape, Surface
+from specrec.store.hdf5 import open_file, read_arrays, read_names, write_arrays, write_names
+
+Value = TypeVar("Value")
+
+
+class Stored(Mapping[str, Value]):
+    """What some files hold for each object, read when it is asked for."""
+
+    def __init__(self, paths: Sequence[Path], read: Callable[[h5py.Group], Value]) -> None:
+        self._paths = paths
+        self._read = read
+        self._open = lru_cache(maxsize=32)(open_file)
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[Path, str]]:
+        places = {
+            name: (path, str(index))
+            for path in self._paths
+            for index, name in enumerate(read_names(self._open(path), "objects"))
+        }
+        return dict(sorted(places.items()))
+
+    def __getitem__(self, name: str) -> Value:
+        path, group = self._places[name]
+        return self._read(self._open(path)[group])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+def create_object_groups(file: h5py.File, names: Sequence[str]) -> dict[str, h5py.Group]:
+    write_names(file, "objects", names)
+    return {name: file.create_group(str(index)) for index, name in enumerate(names)}
+
+
+def protocol_group(protocol: str) -> str:
+    """A group's name for a protocol, whose own name may hold a slash or be a dot."""
+    return "protocol=" + protocol.replace("%", "%25").replace("/", "%2F")
+
+
+def write_shape(group: h5py.Group, shape: Shape) -> None:
+    write_arrays(group.create_group("surface"), vars(shape.surface))
+    write_arrays(group, {"landmarks": shape.landmarks})
+    if shape.mesh is not None:
+        mesh = group.create_group("mesh")
+        write_arrays(mesh, {"vertices": shape.mesh.vertices, "faces": shape.mesh.faces})
+        write_arrays(mesh, {"normals": shape.mesh.normals}, axes="vertex, xyz")
+
+
+def stored_shapes(paths: Sequence[Path]) -> Stored[Shape]:
+    def read(group: h5py.Group) -> Shape:
+        mesh = Mesh(**read_arrays(group["mesh"])) if "mesh" in group else None
+        return Shape(Surface(**read_arrays(group["surface"])), group["landmarks"][()], mesh)
+
+    return Stored(paths, read)
+
+
+def write_enrolment(
+    group: h5py.Group, enrolments: Mapping[str, Enrolment], search: Mapping[str, Array]
+) -> None:
+    """Store an object's enrolment in each protocol, and what the pose search keeps of it."""
+    write_arrays(group.create_group("search"), search)
+    for protocol, enrolment in enrolments.items():
+        home = group.create_group(protocol_group(protocol))
+        write_arrays(home, {"mirror": enrolment.mirror})
+        references = home.create_group("references")
+        for index, reference in enumerate(enrolment.references):
+            _write_placed(references.create_group(str(index)), reference)
+        if enrolment.albedo is not None:
+            _write_placed(home.create_group("albedo"), enrolment.albedo)
+
+
+def stored_enrolments(paths: Sequence[Path], protocol: str) -> Stored[Enrolment]:
+    def read(group: h5py.Group) -> Enrolment:
+        home = group[protocol_group(protocol)]
+        references = home["references"]
+        return Enrolment(
+            tuple(_read_placed(references[str(index)]) for index in range(len(references))),
+            _read_placed(home["albedo"]) if "albedo" in home else None,
+            float(home["mirror"][()]) if "mirror" in home else None,
+        )
+
+    return Stored(paths, read)
+
+
+def stored_searches(paths: Sequence[Path]) -> Stored[dict[str, Array]]:
+    return Stored(paths, lambda group: read_arrays(group["search"]))
+
+
+def write_model(group: h5py.Group, protocol: str, model: Mapping[str, Array]) -> None:
+    write_arrays(group.create_group(protocol_group(protocol)), model)
+
+
+def stored_models(paths: Sequence[Path], protocol: str) -> Stored[dict[str, Array]]:
+    return Stored(paths, lambda group: read_arrays(group[protocol_group(protocol)]))
+
+
+def _write_placed(group: h5py.Group, placed: Placed) -> None:
+    write_arrays(group.create_group("picture"), vars(placed.picture))
+    if placed.pose is not None:
+        write_arrays(group.create_group("pose"), vars(placed.pose))
+
+
+def _read_placed(group: h5py.Group) -> Placed:
+    picture = Picture(**{"mask": None, **read_arrays(group["picture"])})  # type: ignore[arg-type]
+    pose = Pose(**read_arrays(group["pose"])) if "pose" in group else None  # type: ignore[arg-type]
+    return Placed(picture, pose)

@@ -1,0 +1,122 @@
+"""Files of linear pictures. Pictures differ in size, so each fills a corner of a sparse stack."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from specrec.scene import Picture
+from specrec.store.hdf5 import (
+    create_array,
+    open_file,
+    read_array,
+    read_names,
+    write_arrays,
+    write_names,
+)
+
+_IMAGES = ("radiance", "clipped", "mask")
+_PIXELS_AT_ONCE = 128**3
+
+
+def write_pictures(file: h5py.File, pictures: Iterable[tuple[str, Picture]]) -> None:
+    """Write pictures as they come, holding one at a time."""
+    names, sizes, masked, lights, landmarks = [], [], [], [], []
+    stacks: dict[str, h5py.Dataset] = {}
+    for index, (name, picture) in enumerate(pictures):
+        height, width = picture.clipped.shape
+        for key in _IMAGES:
+            if (image := getattr(picture, key)) is None:
+                continue
+            if key not in stacks:
+                stacks[key] = _create_stack(file, key, image)
+            stack = stacks[key]
+            stack.resize(np.maximum(stack.shape, (index + 1, *image.shape)))
+            stack[index, :height, :width] = image.view(stack.dtype)
+        names.append(name)
+        sizes.append((height, width))
+        masked.append(picture.mask is not None)
+        lights.append(picture.light)
+        landmarks.append(picture.landmarks)
+    for stack in stacks.values():
+        stack.resize((len(names), *stacks["radiance"].shape[1 : stack.ndim]))
+    write_names(file, "photos", names)
+    columns = {"size": sizes, "has_mask": masked, "light": lights, "landmarks": landmarks}
+    write_arrays(file, columns, leading="photo")
+
+
+def write_unreadable(file: h5py.File, problems: dict[str, str]) -> None:
+    write_names(file, "unreadable", problems)
+    write_names(file, "problems", problems.values())
+
+
+def read_unreadable(paths: Sequence[Path]) -> dict[str, str]:
+    """Why each photo that is missing from these files could not be read."""
+    problems: dict[str, str] = {}
+    for path in paths:
+        with open_file(path) as file:
+            names, reasons = read_names(file, "unreadable"), read_names(file, "problems")
+            problems.update(zip(names, reasons, strict=True))
+    return problems
+
+
+def read_photo_names(paths: Sequence[Path]) -> list[str]:
+    names = []
+    for path in paths:
+        with open_file(path) as file:
+            names += read_names(file, "photos")
+    return names
+
+
+def read_pictures(paths: Sequence[Path]) -> Iterator[tuple[slice, list[Picture]]]:
+    """Yield the pictures in runs of bounded memory, each with its place among them all."""
+    done = 0
+    for path in paths:
+        with open_file(path) as file:
+            count = len(file["photos"])
+            if count == 0:
+                continue
+            step = max(1, _PIXELS_AT_ONCE // int(np.prod(file["clipped"].shape[1:])))
+            for start in range(0, count, step):
+                pictures = _read_run(file, slice(start, start + step))
+                yield slice(done, done + len(pictures)), pictures
+                done += len(pictures)
+
+
+def read_picture_named(paths: Sequence[Path], name: str) -> Picture:
+    for path in paths:
+        with open_file(path) as file:
+            if name in (names := read_names(file, "photos")):
+                index = names.index(name)
+                return _read_run(file, slice(index, index + 1))[0]
+    raise KeyError(name)
+
+
+def _create_stack(file: h5py.File, key: str, image: np.ndarray) -> h5py.Dataset:
+    return create_array(
+        file,
+        key,
+        (0, *image.shape),
+        image.dtype,
+        leading="photo",
+        maxshape=(None, None, None, *image.shape[2:]),
+        chunks=(1, *np.minimum(image.shape, 128)),
+    )
+
+
+def _read_run(file: h5py.File, run: slice) -> list[Picture]:
+    keys = (*_IMAGES, "size", "has_mask", "light", "landmarks")
+    arrays = {key: read_array(file[key], run) for key in keys if key in file}
+
+    def picture(index: int) -> Picture:
+        height, width = arrays["size"][index]
+
+        def image(key: str) -> np.ndarray:
+            return np.ascontiguousarray(arrays[key][index, :height, :width])
+
+        mask = image("mask") if arrays["has_mask"][index] else None
+        light, landmarks = arrays["light"][index], arrays["landmarks"][index]
+        return Picture(image("radiance"), image("clipped"), mask, light, landmarks)
+
+    return [picture(index) for index in range(len(arrays["size"]))]
