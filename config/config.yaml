@@ -1,0 +1,16 @@
+# Every key is optional, and shown with its default. config/README.md explains them.
+
+datasets: [] # dataset folders; empty: the embedded demo
+results: results
+methods: [] # empty: all that suit the material, except harmonic_delta
+
+resolution: 128 # the working grid's long side, in pixels
+order: 8 # harmonic order of the 2005 methods, up to 16
+solver: native # or cvxpy
+
+top: 5 # objects ranked exactly for each photo
+evidence: 1 # how many of those have their lighting, highlights and residual stored
+batch_size: 512 # the most photos in one job
+block_size: 128 # the most objects in one job
+
+settings: {} # each method's own settings, under its name

@@ -1,0 +1,129 @@
+"""The workflow's settings. This is their one definition; the schema is made from it."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+
+from specrec.errors import InputError
+from specrec.geometry.pose.settings import AlignmentSettings
+from specrec.methods.registry import METHODS, method_class
+
+_SHARED_SETTINGS = ("order", "solver")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        _refuse_unknown("key", given, cls.model_fields)
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class Config(Section):
+    datasets: list[Path] = []
+    """Dataset folders. Empty: the embedded demo."""
+    results: Path = Path("results")
+    """Where everything is written."""
+    methods: list[str] = []
+    """Empty: every method that suits the material, except harmonic_delta."""
+    resolution: int = Field(128, ge=16, le=1024)
+    """The working grid's long side, in pixels."""
+    order: int = Field(8, ge=0, le=16)
+    """The harmonic order of the 2005 methods."""
+    solver: Literal["native", "cvxpy"] = "native"
+    """The semidefinite solver."""
+    top: int = Field(5, ge=2, le=100)
+    """How many objects are ranked exactly for each photo."""
+    evidence: int = Field(1, ge=0, le=100)
+    """How many of those have their lighting, highlights and residual stored."""
+    batch_size: int = Field(512, ge=1, le=4096)
+    """The most photos in one job."""
+    block_size: int = Field(128, ge=1, le=256)
+    """The most objects in one job."""
+    alignment: AlignmentSettings = AlignmentSettings()
+    """The pose search, for every registration but rig."""
+    settings: dict[str, dict[str, Any] | None] = {}
+    """Each method's own settings, under its name."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_alignment_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and isinstance(given.get("alignment"), Mapping):
+            _refuse_unknown("alignment key", given["alignment"], _keys(AlignmentSettings))
+        return given
+
+    @model_validator(mode="after")
+    def _check_methods(self) -> "Config":
+        _refuse_unknown("method", [*self.methods, *self.settings], METHODS)
+        for name in self.settings:
+            self.method_settings(name)
+        return self
+
+    def absolute(self) -> "Config":
+        """The same, for a process in another working directory."""
+        return self.model_copy(update={"datasets": [path.resolve() for path in self.datasets]})
+
+    def method_settings(self, name: str) -> dict[str, Any]:
+        """All of a method's settings: its own, then the shared ones, then its defaults."""
+        kind = method_class(name).Settings
+        own = self.settings.get(name) or {}
+        _refuse_unknown(f"setting of {name}", own, _keys(kind))
+        shared = {key: getattr(self, key) for key in _SHARED_SETTINGS if key in _keys(kind)}
+        try:
+            return dataclasses.asdict(TypeAdapter(kind).validate_python(shared | own))
+        except ValidationError as error:
+            raise InputError(f"settings of {name}: {_explain(error)}") from None
+
+
+def parse_config(values: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        raise InputError(f"Bad config: {_explain(error)}") from None
+
+
+def read_config(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} should hold lines such as 'resolution: 128'.")
+    return values
+
+
+def _keys(settings: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(settings)]
+
+
+def _refuse_unknown(kind: str, given: Iterable[Any], known: Iterable[str]) -> None:
+    known = list(known)
+    for name in given:
+        if name not in known:
+            close = get_close_matches(str(name), known, n=1)
+            choices = f"Choose from: {', '.join(known)}." if known else "There are none."
+            hint = f"Did you mean '{close[0]}'?" if close else choices
+            raise InputError(f"unknown {kind} '{name}'. {hint}")
+
+
+def _explain(error: ValidationError) -> str:
+    def line(each: Any) -> str:
+        place = ".".join(map(str, each["loc"]))
+        return f"{place}{': ' if place else ''}{each['msg'].removeprefix('Value error, ')}"
+
+    return "; ".join(map(line, error.errors()))
+
+
+if __name__ == "__main__":
+    print(yaml.safe_dump(Config.model_json_schema(), sort_keys=False), end="")

@@ -1,0 +1,108 @@
+"""What the Snakefile asks of the plan, so that its rules hold no logic."""
+
+import math
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from snakemake.io import ancient
+
+from specrec.demo.datasets import DEMO_DATASETS
+from specrec.errors import InputError, MissingLibraryError
+from specrec.planning.job import Job, job_file
+from specrec.planning.messages import STARTED, tell
+from specrec.planning.places import check_places
+from specrec.planning.results_folder import (
+    lock_results,
+    withdraw_stale_outputs,
+    write_job_files,
+)
+
+# Loaded on use: a job on a cluster reads this Snakefile too, and plans nothing.
+_TARGETS = {"all": "specrec.planning.targets:plan_all"}
+
+
+class Plan:
+    """Plans a target when Snakemake first needs it, and answers for each rule's jobs."""
+
+    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        self._values = config
+        self._workflow = workflow
+        self.results = Path(config.get("results") or "results")
+        self._targets: dict[str, list[Job]] = {}
+        self._jobs: dict[tuple[str, str, str | None], Job] = {}
+
+    def target(self, name: str) -> Callable[..., list[str]]:
+        def published(wildcards: Any) -> list[str]:
+            jobs = (job for job in self._planned(name) if job.is_published)
+            return [str(self.results / output) for job in jobs for output in job.outputs]
+
+        return published
+
+    def job_file(self, rule: str) -> Callable[..., str]:
+        def path(wildcards: Any) -> str:
+            job = self._job(rule, wildcards)
+            file = str(self.results / job_file(job.folder, job.key))
+            return file if job.is_published else ancient(file)
+
+        return path
+
+    def inputs(self, rule: str) -> Callable[..., list[str]]:
+        """Names follow from content, so an input's date says nothing."""
+
+        def paths(wildcards: Any) -> list[str]:
+            inputs = self._job(rule, wildcards).inputs.values()
+            return [ancient(str(self.results / path)) for group in inputs for path in group]
+
+        return paths
+
+    def memory(self, rule: str) -> Callable[..., int]:
+        """Megabytes, doubled on each retry."""
+        return lambda wildcards, attempt: math.ceil(
+            self._job(rule, wildcards).memory_mb * 2 ** (attempt - 1)
+        )
+
+    def minutes(self, rule: str) -> Callable[..., int]:
+        """Leaves room for a slow node, a slow disk and compiling, and doubles on each retry."""
+        return lambda wildcards, attempt: math.ceil(
+            (2 + self._job(rule, wildcards).seconds * 5 / 60) * 2 ** (attempt - 1)
+        )
+
+    def _job(self, rule: str, wildcards: Any) -> Job:
+        folder, key = wildcards.get("dataset", ""), wildcards.get("key")
+        if self._workflow.is_main_process:
+            self._planned(
+                "paper" if "paper" in (folder.split("/")[0], rule.split("_")[0]) else "all"
+            )
+            return self._jobs[rule, folder, key]
+        return Job.read(self.results / job_file(folder, key))
+
+    def _planned(self, name: str) -> list[Job]:
+        if name not in self._targets:
+            try:
+                self._targets[name] = jobs = self._plan(name)
+            except (InputError, MissingLibraryError, OSError) as error:
+                tell(f"error: {error}")
+                raise SystemExit(2) from None
+            for job in jobs:
+                dataset = "" if job.folder == name else job.folder
+                self._jobs[job.rule, dataset, None if job.is_published else job.key] = job
+        return self._targets[name]
+
+    def _plan(self, name: str) -> list[Job]:
+        from specrec.config import parse_config
+
+        config = parse_config(self._values)
+        check_places(config.datasets or DEMO_DATASETS, self.results)
+        workflow = self._workflow
+        executes = workflow.executor_plugin is not None and not workflow.dryrun
+        if executes:
+            lock_results(self.results.resolve())
+            print(STARTED, file=sys.stderr)
+        jobs = resolve_name(_TARGETS[name])(config, tell)
+        if executes:
+            withdraw_stale_outputs(self.results, jobs)
+        write_job_files(self.results, jobs)
+        return jobs

@@ -1,0 +1,65 @@
+"""Which datasets and methods a run covers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from specrec.dataset.copies import find_copies
+from specrec.dataset.load import load_dataset
+from specrec.dataset.model import Dataset
+from specrec.errors import InputError
+from specrec.files.fingerprints import digest_files
+from specrec.methods.registry import METHODS, method_class
+
+_PROBLEMS_SHOWN = 30
+
+
+def open_dataset(folder: Path, cache: Path | None = None) -> tuple[Dataset, dict[Path, str]]:
+    """Load a dataset and digest its files, or raise with what the quick checks find."""
+    dataset = load_dataset(folder)
+    digests = digest_files(files_of(dataset), cache)
+    problems = (*dataset.problems, *find_copies(dataset, digests))
+    if errors := [str(problem) for problem in problems if problem.severity == "error"]:
+        if len(errors) > _PROBLEMS_SHOWN:
+            rest = len(errors) - _PROBLEMS_SHOWN
+            errors[_PROBLEMS_SHOWN:] = [f"and {rest} more, which `specrec check` lists"]
+        raise InputError("\n  ".join([f"{folder} cannot be used:", *errors]))
+    return replace(dataset, problems=problems), digests
+
+
+def files_of(dataset: Dataset) -> list[Path]:
+    files = [
+        *(row.file for row in dataset.photos),
+        *(row.scan for row in dataset.objects),
+        *(row.albedo for row in dataset.objects if row.albedo),
+    ]
+    return [path for file in files for path in (file.path, file.mask) if path]  # type: ignore[attr-defined]
+
+
+def select_methods(
+    dataset: Dataset, requested: Sequence[str]
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Each method's protocols, and why a method is left out of any."""
+    referenced = {(row.label, row.reference) for row in dataset.photos if row.reference}
+    protocols, left_out = {}, {}
+    for name in (name for name in METHODS if not requested or name in requested):
+        method = method_class(name)
+        if method.material != dataset.options.material:
+            if requested:
+                left_out[name] = f"is for {method.material} objects"
+        elif requested or method.runs_by_default:
+            dependent = [
+                row.name
+                for row in dataset.objects
+                if method.needs == "reference" or (method.needs != "nothing" and not row.albedo)
+            ]
+            usable = [
+                protocol
+                for protocol in dataset.protocols
+                if all((each, protocol) in referenced for each in dependent)
+            ]
+            if usable:
+                protocols[name] = usable
+            if lacking := [protocol for protocol in dataset.protocols if protocol not in usable]:
+                left_out[name] = f"needs a reference for every object in {', '.join(lacking)}"
+    return protocols, left_out
