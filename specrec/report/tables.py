@@ -1,0 +1,92 @@
+"""Tables as CSV, Markdown, LaTeX and plain text. Users' text stays text in each."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+_LATEX_SPECIALS = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # after a line's end, LaTeX would take these for its options
+        "*": "{*}",
+    }
+)
+_NUMERIC_CELL = re.compile(r"[-+\d., –±%/()]*")
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    guarded = {
+        title: column.astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+        for title, column in table.items()
+        if not pd.api.types.is_numeric_dtype(column)
+    }
+    return table.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def to_text(table: pd.DataFrame) -> str:
+    """A table of strings in aligned columns."""
+    return "".join("  ".join(row).rstrip() + "\n" for row in _padded(table, str))
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    header, *rows = _padded(table, _escape_markdown)
+    rule = [
+        "-" * max(len(cell) - 1, 1) + (":" if right else "-")
+        for cell, right in zip(header, _right_aligned(table), strict=True)
+    ]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """A bare tabular that needs no package."""
+    header, *rows = (
+        " & ".join(row) + " \\\\\n"
+        for row in _padded(table, lambda text: text.translate(_LATEX_SPECIALS))
+    )
+    columns = "".join("r" if right else "l" for right in _right_aligned(table))
+    body = "\\hline\n".join(["", header, "".join(rows), ""])
+    return f"\\begin{{tabular}}{{{columns}}}\n{body}\\end{{tabular}}\n"
+
+
+def percent(share: float) -> str:
+    return "" if pd.isna(share) else f"{100 * share:.1f}"
+
+
+def format_rates(rates: pd.DataFrame) -> pd.DataFrame:
+    """Recognition rates as strings for people to read."""
+    shown = rates[["dataset", "protocol", "method", "queries", "correct"]].astype(str)
+    shown["rate %"] = rates["rate"].map(percent)
+    low, high = rates["ci_low"].map(percent), rates["ci_high"].map(percent)
+    shown["95% interval"] = (low + "–" + high).where(rates["queries"] > 0, "")
+    shown["skipped"] = rates["skipped"].astype(str)
+    if "match_precision" in rates:
+        shown["matches right %"] = rates["match_precision"].map(percent)
+        shown["coverage %"] = rates["match_coverage"].map(percent)
+    return shown
+
+
+def _escape_markdown(text: str) -> str:
+    # An underscore inside a word is no emphasis, and methods' names have one.
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def _right_aligned(table: pd.DataFrame) -> list[bool]:
+    return [all(map(_NUMERIC_CELL.fullmatch, column)) for _, column in table.items()]
+
+
+def _padded(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
+    """The header and the rows, each cell escaped, on one line and as wide as its column."""
+    columns = []
+    for (title, column), right in zip(table.items(), _right_aligned(table), strict=True):
+        cells = [escape(" ".join(cell.splitlines())) for cell in [str(title), *column]]
+        width = max(map(len, cells))
+        columns.append([cell.rjust(width) if right else cell.ljust(width) for cell in cells])
+    return [list(row) for row in zip(*columns, strict=True)]

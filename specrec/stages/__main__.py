@@ -1,0 +1,30 @@
+"""Run one planned job: python -m specrec.stages RESULTS JOB_FILE."""
+
+import os
+import resource
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from specrec.errors import InputError, MissingLibraryError
+from specrec.planning.job import Job
+from specrec.stages.task import Task
+
+
+def main(results: str, job_file: str) -> int:
+    # Snakemake limits BLAS and OpenMP to the job's threads, but does not know OpenCV.
+    os.environ["OPENCV_FOR_THREADS_NUM"] = os.environ.get("OMP_NUM_THREADS", "1")
+    job = Job.read(Path(job_file))
+    try:
+        import_module(f"specrec.stages.{job.rule}").run(Task(Path(results), job))
+    except (InputError, MissingLibraryError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{job.rule} took {time.process_time():.2f} CPU seconds and {peak_mb:.0f} MB")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,57 @@
+"""A dataset's predictions, rates and problems. No earlier stage is given a query's label."""
+
+import pandas as pd
+
+from specrec.evaluation.predictions import COLUMNS, tabulate_predictions
+from specrec.evaluation.rates import recognition_rate, verdict_rates
+from specrec.files.atomic import write_text
+from specrec.report.tables import to_csv
+from specrec.stages.task import Task
+from specrec.store.hdf5 import open_file, read_names
+from specrec.store.photos import read_unreadable
+from specrec.store.rankings import read_rankings
+from specrec.store.tables import write_table
+
+_UNALIGNED = "could not be aligned, so it counts as unknown. A mask may help."
+_UNALIGNED_REFERENCE = "could not be aligned with its object's scan, so it is unused. Add a mask."
+
+
+def run(task: Task) -> None:
+    photos, protocols = task.job.sources["photos"], task.settings["protocols"]
+    labels = {name: label for name, label, _ in photos}
+    unreadable = read_unreadable(task.inputs("photos"))
+    tables, rates = [], []
+    for protocol in sorted({each for used in protocols.values() for each in used}):
+        references = {name for name, _, reference in photos if reference == protocol}
+        for method in (method for method in protocols if protocol in protocols[method]):
+            rankings = [read_rankings(path, protocol) for path in task.inputs(f"rankings/{method}")]
+            table = tabulate_predictions(protocol, method, rankings, labels, references)
+            tables.append(table)
+            rates.append(
+                {"dataset": task.settings["dataset"], "protocol": protocol, "method": method}
+                | recognition_rate(table)
+                | {"skipped": len(unreadable.keys() - references)}
+                | verdict_rates(table)
+            )
+    predictions = pd.concat(tables, ignore_index=True)
+    problems = _problems(task, unreadable, predictions)
+
+    write_text(task.outputs[1], to_csv(predictions[COLUMNS]))
+    write_text(task.outputs[2], to_csv(problems[["file", "problem"]]))
+    with task.create() as file:
+        write_table(file, "predictions", predictions)
+        write_table(file, "rates", pd.DataFrame(rates))
+        write_table(file, "problems", problems)
+
+
+def _problems(task: Task, unreadable: dict[str, str], predictions: pd.DataFrame) -> pd.DataFrame:
+    rows = [(name, problem, True) for name, problem in sorted(unreadable.items())]
+    unaligned = set(predictions.loc[predictions["predicted"] == "", "photo"])
+    others = [(name, _UNALIGNED) for name in unaligned] + [
+        *map(tuple, task.job.sources["warnings"])
+    ]
+    for path in task.inputs("enrolments"):
+        with open_file(path) as file:
+            others += [(name, _UNALIGNED_REFERENCE) for name in read_names(file, "unaligned")]
+    rows += [(name, problem, False) for name, problem in sorted(others)]
+    return pd.DataFrame(rows, columns=["file", "problem", "skipped"]).astype({"skipped": bool})

@@ -1,0 +1,21 @@
+"""Scans to normal maps on the working grid."""
+
+from specrec.dataset.model import ScanFile
+from specrec.errors import InputError
+from specrec.files.shapes import read_shape
+from specrec.stages.task import Task, restore
+from specrec.store.objects import create_object_groups, write_shape
+
+
+def run(task: Task) -> None:
+    problems = []
+    with task.create() as file:
+        for name, group in create_object_groups(file, list(task.job.sources)).items():
+            scan = restore(ScanFile, task.job.sources[name])
+            try:
+                shape = read_shape(scan, task.options, resolution=task.settings["resolution"])
+                write_shape(group, shape)
+            except InputError as error:
+                problems.append(f"{scan.path}: {error}")
+        if problems:
+            raise InputError("\n".join(problems))

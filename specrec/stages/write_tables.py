@@ -1,0 +1,26 @@
+"""The recognition rates of all datasets, and the summary with which `specrec run` ends."""
+
+import json
+
+import pandas as pd
+
+from specrec.files.atomic import write_text
+from specrec.report.tables import format_rates, to_csv, to_latex, to_markdown, to_text
+from specrec.stages.task import Task
+from specrec.store.hdf5 import open_file
+from specrec.store.tables import read_table
+
+
+def run(task: Task) -> None:
+    tables, problems = [], {}
+    for path in task.inputs("evaluations"):
+        with open_file(path) as file:
+            tables.append(read_table(file, "rates"))
+            problems[path.parent.name] = read_table(file, "problems").to_dict("records")
+    rates = pd.concat(tables, ignore_index=True)
+    shown = format_rates(rates)
+    counted = shown[(rates["queries"] > 0) | (rates["skipped"] > 0)]
+    summary = {"table": to_text(counted) if len(counted) else "", "problems": problems}
+    texts = [to_csv(rates), to_markdown(shown), to_latex(shown), json.dumps(summary)]
+    for path, text in zip(task.outputs, texts, strict=True):
+        write_text(path, text)
