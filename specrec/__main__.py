@@ -1,0 +1,5 @@
+import sys
+
+from specrec.cli import main
+
+sys.exit(main())

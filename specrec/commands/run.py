@@ -1,0 +1,48 @@
+"""specrec run"""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+from specrec.config import parse_config, read_config
+from specrec.demo.datasets import DEMO_DATASETS
+from specrec.launch import run_workflow
+from specrec.planning.job import SUMMARY
+from specrec.planning.places import check_places
+
+_PROBLEMS_SHOWN = 10
+
+
+def main(arguments: Namespace) -> int:
+    typed = {"datasets": arguments.datasets, "results": arguments.out}
+    if arguments.methods is not None:
+        typed["methods"] = [name.strip() for name in arguments.methods.split(",")]
+    config = parse_config(read_config(arguments.config) | {k: v for k, v in typed.items() if v})
+    check_places(config.datasets or DEMO_DATASETS, config.results)
+    if not config.datasets:
+        print("Running the demo, whose photos are rendered.", flush=True)
+    outcome = run_workflow(
+        "all", config, cores=arguments.cores, slurm=arguments.slurm, arguments=arguments.snakemake
+    )
+    if outcome.status or not outcome.executed or not (config.results / SUMMARY).exists():
+        return outcome.status
+    return _summarise(config.results)
+
+
+def _summarise(results: Path) -> int:
+    """Print the table, the problems and where the files are. Fail if a photo was skipped."""
+    summary = json.loads((results / SUMMARY).read_bytes())
+    print(f"\n{summary['table'] or 'No query photo has a label, so there are no rates.'}")
+    skipped = 0
+    for dataset, problems in summary["problems"].items():
+        skipped += sum(problem["skipped"] for problem in problems)
+        for problem in problems[:_PROBLEMS_SHOWN]:
+            kind = "skipped" if problem["skipped"] else "warning"
+            print(f"{kind}: {dataset}: {problem['file']}: {problem['problem']}")
+        if problems:
+            print(f"{results / dataset / 'problems.csv'} lists all {len(problems)}.\n")
+    print(f"Tables       {results / 'recognition_rates'}.csv, .md and .tex")
+    print(f"Report       {results / 'report.html'}")
+    for dataset in summary["problems"]:
+        print(f"Predictions  {results / dataset / 'predictions.csv'}")
+    return 1 if skipped else 0
