@@ -1,42 +1,48 @@
 """How much of a photo's detail a rendering explains."""
 
+import math
+
 import numpy as np
 
-from specrec.relighting.detail import detail_pyramid
-from specrec.relighting.tune import T
+from specrec.compiled import kernel
 from specrec.scene import Array
 
 
-def tile_products(images, mask):
-    return [
-        s @ s.mT
-        for s in (p[p[:, -1].any(axis=1)] for p in detail_pyramid(images, mask, first=0, levels=3))
-    ]
-
-
-def misfit(products: list[Array]) -> float:
-    total = 0.0
-    for g in products:
-        n = g[:, -1, -1]
-        if not len(n):
+@kernel
+def compare(tiles: Array, images: Array, out: Array, l1, l2, m2, c0, cr, cap) -> None:
+    size = images.shape[2]
+    for k in range(len(tiles)):
+        tile, level = tiles[k, 0], tiles[k, 1]
+        count = photo = shading = albedo = np.float32(0)
+        for i in range(size):
+            inside = np.float32(images[3, tile, i] == 1)
+            count += inside
+            photo += inside * images[0, tile, i]
+            shading += inside * images[1, tile, i]
+            albedo += inside * images[2, tile, i]
+        if count < 6:
             continue
-        l1, l2 = 0.5, 0.5
-        tt, ss, aa, ts, ta, sa = (
-            g[:, 0, 0],
-            g[:, 1, 1],
-            g[:, 2, 2],
-            g[:, 0, 1],
-            g[:, 0, 2],
-            g[:, 1, 2],
-        )
-        a11, a22 = ss * (1 + l1) + 1e-9, aa * (1 + l2) + 1e-9
-        b1, b2 = ts + l1 * ss, ta + l2 * 0.7 * aa
-        e = (
-            tt
+        photo, shading, albedo = photo / count, shading / count, albedo / count
+        pp = ps = pa = ss = sa = aa = np.float32(0)
+        for i in range(size):
+            inside = np.float32(images[3, tile, i] == 1)
+            p = inside * (images[0, tile, i] - photo)
+            s = inside * (images[1, tile, i] - shading)
+            a = inside * (images[2, tile, i] - albedo)
+            pp += p * p
+            ps += p * s
+            pa += p * a
+            ss += s * s
+            sa += s * a
+            aa += a * a
+        a1, a2 = ss * (1 + l1) + 1e-9, aa * (1 + l2) + 1e-9
+        b1, b2 = ps + l1 * ss, pa + l2 * m2 * aa
+        left = (
+            pp
             + l1 * ss
-            + l2 * 0.49 * aa
-            - (a22 * b1 * b1 - 2 * sa * b1 * b2 + a11 * b2 * b2) / (a11 * a22 - sa * sa)
+            + l2 * m2 * m2 * aa
+            - (a2 * b1 * b1 - 2 * sa * b1 * b2 + a1 * b2 * b2) / (a1 * a2 - sa * sa)
         )
-        c = n * 1e-5
-        total += float(n @ np.log((e + c) / (tt + c)) / n.sum())
-    return total / len(products)
+        floor = count * c0 + cr * pp
+        share = (max(left, 0) + floor) / (pp + floor)
+        out[level] -= count * math.log(share * (1 + cap) / (1 + cap * share))

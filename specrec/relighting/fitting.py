@@ -1,27 +1,15 @@
 """Render a surface, in colour, under the lighting that best explains one photo."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
+from specrec.relighting.curve import pooled
+from specrec.relighting.photo import GREY, Observation
 from specrec.relighting.lamps import Samples, fit_lamps
 from specrec.relighting.reflectance import shade
 from specrec.relighting.tune import T
 from specrec.scene import Array
-
-FEWEST_PIXELS = 16
-GREY = np.full(3, 1 / 3, np.float32)
-
-
-@dataclass(frozen=True)
-class Observation:
-    """A photo's pixels on a surface, in path order, scaled to a mean of 1."""
-
-    radiance: Array  # (3, n)
-    clipped: Array  # (n,) bool
-    exposure: float  # what the photo was divided by
-    floor: float  # radiance below this is mostly noise
 
 
 @dataclass(frozen=True)
@@ -31,39 +19,6 @@ class Rendering:
     specular: Array  # (3, n)
 
 
-@cache
-def _hilbert_curve(doublings: int) -> Array:
-    path = np.zeros((2, 1), np.int32)
-    for side in 2 ** np.arange(doublings):
-        x, y = path
-        quarters = [(y, x), (x, y + side), (x + side, y + side), (2 * side - 1 - y, side - 1 - x)]
-        path = np.concatenate(quarters, axis=1)
-    return path
-
-
-def path_through(mask: Array) -> Array:
-    """Flat indices of the mask's pixels along a Hilbert curve, which keeps neighbours together."""
-    height, width = mask.shape
-    rows, columns = _hilbert_curve((max(height, width) - 1).bit_length())
-    pixels = (rows * width + columns)[(rows < height) & (columns < width)]
-    return pixels[mask.ravel()[pixels]].astype(np.int32)
-
-
-def observe(radiance: Array, clipped: Array, pixels: Array) -> Observation | None:
-    """Read (H, W, 3) `radiance` at `pixels`. None if they are too few or black."""
-    if len(pixels) < FEWEST_PIXELS:
-        return None
-    values = np.maximum(radiance.reshape(-1, 3).take(pixels, axis=0).T, 0, order="C")
-    exposure = float(values.mean())
-    if not 1e-20 < exposure < np.inf:
-        return None
-    values /= exposure
-    steps = np.abs(np.diff(values[0] - values[1]))
-    noise = float(np.partition(steps, len(steps) // 2)[len(steps) // 2])
-    floor = T.get("floor", 0.05) + T.get("floor_n", 3) * noise
-    return Observation(values, clipped.ravel().take(pixels), exposure, floor)
-
-
 def fit_rendering(
     seen: Observation, normals: Array, albedo: Array, finish: Array, *, lamps: int
 ) -> Rendering:
@@ -71,20 +26,51 @@ def fit_rendering(
 
     `normals` and `albedo` are (3, n). `finish` is as in `fit_lamps`.
     """
-    some = slice(None, None, -(-normals.shape[1] // T.get("samples", 768)))
-    radiance, some_albedo = seen.radiance[:, some], albedo[:, some]
-    samples = Samples(
-        np.ascontiguousarray(normals[:, some]),
-        GREY @ some_albedo,
-        GREY @ radiance,
-        np.ascontiguousarray(seen.clipped[some]),
-        seen.floor,
-    )
+    run = -(-normals.shape[1] // T.get("samples", 768))
+    radiance, some_albedo = pooled(seen.radiance, run), pooled(albedo, run)
+    some_normals = pooled(normals, run)
+    some_normals /= np.sqrt((some_normals**2).sum(axis=0)) + np.float32(1e-6)
+    clipped = pooled(seen.clipped[None], run)[0] > 0
+    samples = Samples(some_normals, GREY @ some_albedo, GREY @ radiance, clipped, seen.floor)
     lighting = fit_lamps(samples, finish, most=lamps)
+    diffuse, specular = shade(some_normals, lighting)
+    colours = _colours(some_albedo[:, None] * diffuse + specular, radiance, samples)
     diffuse, specular = shade(normals, lighting)
-    sources = some_albedo[:, None] * diffuse[:, some] + specular[:, some]
-    colours = _colours(sources, radiance, samples)
     return Rendering(lighting, colours @ diffuse, colours @ specular)
+
+
+def _waves(x, order):
+    return np.cos(np.arange(order, dtype=np.float32)[:, None] * (np.float32(np.pi / 2) * (x + 1)))
+
+
+def correction(error, normals, extra, usable):
+    order = max(1, min(T.get("order", 14), int(np.sqrt(normals.shape[1]) / T.get("per", 6))))
+    run = -(-normals.shape[1] // T.get("c_samples", 1400))
+    wx, wy = _waves(normals[0], order), _waves(normals[1], order)
+    px, py = pooled(wx, run), pooled(wy, run)
+    i, j = np.nonzero(np.add.outer(np.arange(order) ** 2, np.arange(order) ** 2) < order**2)
+    rows = np.vstack([px[i] * py[j], pooled(np.vstack([extra, error[None]]), run)])
+    ok = pooled(usable[None], run)[0] > 0.99
+    steps = (rows[:, 1:] - np.float32(T.get("c_rho", 0.9)) * rows[:, :-1]) * (ok[1:] & ok[:-1])
+    left = steps[-1]
+    prior = np.append(
+        T.get("c_ridge", 10) * (1 + i * i + j * j) ** T.get("c_pow", 1.0),
+        np.full(len(extra), T.get("c_extra", 30)),
+    )
+    for _ in range(T.get("c_it", 2)):
+        e = left * left
+        local = np.convolve(
+            e, np.full(T.get("c_win", 9), 1 / T.get("c_win", 9), np.float32), "same"
+        )
+        w = steps / np.sqrt(
+            local + np.float32(T.get("c_c", 0.2)) * np.median(local) + np.float32(1e-7)
+        )
+        g = (w @ w.T).astype(float)
+        x = np.linalg.solve(g[:-1, :-1] + np.diag(prior), g[:-1, -1]).astype(np.float32)
+        left = steps[-1] - x @ steps[:-1]
+    table = np.zeros((order, order), np.float32)
+    table[j, i] = x[: len(i)]
+    return ((table @ wx) * wy).sum(axis=0), x[len(i) :]
 
 
 def _colours(sources: Array, radiance: Array, samples: Samples) -> Array:

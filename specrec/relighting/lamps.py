@@ -77,7 +77,7 @@ def fit_lamps(samples: Samples, finish: Array, *, most: int) -> Array:
         lamp = candidates[best].copy()
         lamp[POWER] = math.log(T.get("p0", 0.1) / (images[best].mean() + 0.05))
         trial = problem.descend(np.append(lighting, lamp), steps=T.get("steps2", 4))
-        if trial[1] > cost - T.get("pay", 0.03):
+        if trial[1] > cost - T.get("pay", 0.01):
             break
         lighting, cost, pull = trial
     return lighting

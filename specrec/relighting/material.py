@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from specrec.relighting.fitting import GREY, fit_rendering, observe
+from specrec.relighting.fitting import fit_rendering
+from specrec.relighting.photo import GREY, observe
 from specrec.relighting.reflectance import GLOSS, POWER, ROUGHNESS, lamps_of
 from specrec.relighting.tune import T
 from specrec.scene import Array, Photos
@@ -29,7 +30,7 @@ def estimate_material(
     for index in range(len(references)):
         turned = _facing(references.views[index]) @ normals
         shown = np.flatnonzero(references.valid[index].ravel()[pixels] & (turned[2] > 0))
-        seen = observe(references.radiance[index], references.clipped[index], pixels[shown])
+        seen = observe(references[index], pixels[shown])
         if seen is None:
             continue
         plain = np.repeat(seen.radiance.mean(axis=1, keepdims=True), len(shown), axis=1)

@@ -1,0 +1,47 @@
+"""A photo's pixels, made independent of exposure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from specrec.relighting.curve import read
+from specrec.relighting.tune import T
+from specrec.scene import Array, Photos
+
+GREY = np.full(3, 1 / 3, np.float32)
+OPPONENTS = (np.array([[1, -1, 0], [1, 1, -2]]) / np.sqrt([[2], [6]])).astype(np.float32)
+"""Takes log RGB to two axes of hue, on which shading has no effect."""
+
+_FEWEST_PIXELS = 16
+
+
+@dataclass(frozen=True)
+class Observation:
+    radiance: Array  # (3, n), with a mean of 1
+    clipped: Array  # (n,) bool
+    exposure: float  # what the photo was divided by
+    floor: float  # added before taking logarithms: radiance below it is mostly noise
+
+    def log(self, radiance: Array) -> Array:
+        """The log of (3, n) radiance in grey."""
+        return np.log(GREY @ radiance + self.floor)
+
+
+def median(values: Array) -> float:
+    """The upper median of a vector, for a fifth of the cost of `numpy.median`."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def observe(photo: Photos, pixels: Array) -> Observation | None:
+    """Read one photo at flat indices that follow the curve. None if they are too few or black."""
+    if len(pixels) < _FEWEST_PIXELS:
+        return None
+    radiance = np.maximum(read(photo.radiance[0], pixels), 0, dtype=np.float32)
+    exposure = float(radiance.mean())
+    if not 1e-30 < exposure < np.inf:
+        return None
+    radiance /= exposure
+    # Shading changes the channels together, so what differs between them is mostly noise.
+    noise = median(np.abs(np.diff(radiance[0] - radiance[1])))
+    floor = T.get("floor", 0.05) + T.get("floor_n", 3) * noise
+    return Observation(radiance, photo.clipped.ravel().take(pixels), exposure, floor)
