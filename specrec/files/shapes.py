@@ -13,7 +13,7 @@ from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, check_limit
 from specrec.files.scans_maps import read_map
 from specrec.files.scans_spatial import read_spatial
 from specrec.geometry.placement import Staging, upright_axes
-from specrec.geometry.shapes import shape_from_geometry
+from specrec.geometry.shapes import shape_from_cloud, shape_from_mesh
 from specrec.scene import Shape
 
 
@@ -39,7 +39,11 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int) -> Shape:
     with _reading(scan.path):
         vertices, faces = read_spatial(scan.path)
     axes = upright_axes(options.up, options.front)
-    return shape_from_geometry(vertices, faces, np.reshape(scan.landmarks, (-1, 3)), axes, staging)
+    vertices = vertices @ axes.T.astype(vertices.dtype)
+    landmarks = np.reshape(scan.landmarks, (-1, 3)) @ axes.T
+    if len(faces):
+        return shape_from_mesh(vertices, faces, landmarks, staging)
+    return shape_from_cloud(vertices, landmarks, staging)
 
 
 def _read_map_shape(scan: ScanFile, options: Options, staging: Staging) -> Shape:

@@ -12,14 +12,15 @@ import numpy as np
 
 from specrec.compiled import kernel
 from specrec.errors import InputError, require
-from specrec.geometry.repair import bounds, drop_strays, lengths
+from specrec.geometry.repair import drop_strays
 from specrec.geometry.topology import distinct_faces, drop_unused, group_rows, sum_by
+from specrec.geometry.vectors import bounds, dot, unit
 from specrec.scene import Array
 
 _NEIGHBOURS = 32
 _MAX_FAN = 12
 _FIT_SIZES = (9, 14, 22, 34, 54, 86, 136)  # points to which a tangent plane may be fitted
-_FIT_NOISE = 0.035  # radians of noise in a normal that are worth more points
+_FIT_NOISE = 0.06  # radians of noise in a normal that are worth more points
 
 
 def import_open3d() -> ModuleType:
@@ -43,23 +44,21 @@ def mesh_cloud(points: Array, *, resolution: int) -> tuple[Array, Array, Array]:
     low, high = np.quantile(points[:: 1 + len(points) // 200_000], [0.02, 0.98], axis=0)
     centre, size = (low + high) / 2, (high - low).max() or 1.0
     points = (points - centre) / size
-    if len(points) > max(100_000, 6 * resolution**2):
-        points = _thin(points, cell=0.6 / resolution)
+    points = _thin(points, max(100_000, 6 * resolution**2), cell=0.6 / resolution)
     points = points[~_isolated(points)]
     _check_count(points)
 
     normals = _fit_normals(points)
     neighbours = _nearest(points, _NEIGHBOURS)[0]
     fans = np.zeros((len(points), _MAX_FAN, 3), np.int32)
-    tangents = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
-    tangents /= lengths(tangents)[:, None]
+    tangents = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)]))
     planes = np.stack([tangents, np.cross(normals, tangents), normals], axis=1)
     _join_neighbours(points, planes, neighbours, np.empty((_NEIGHBOURS, 3)), fans)
 
     faces = drop_strays(points, distinct_faces(fans.reshape(-1, 3)))
     used, faces = drop_unused(faces, len(points))
     points, normals = points[used], normals[used]
-    inward = np.einsum("ij,ij->i", normals, points - np.mean(bounds(points), axis=0)) < 0
+    inward = dot(normals, points - np.mean(bounds(points), axis=0)) < 0
     return points * size + centre, faces, np.where(inward[:, None], -normals, normals)
 
 
@@ -68,10 +67,15 @@ def _check_count(points: Array) -> None:
         raise InputError(f"the scan has no faces and only {len(points)} points. Export it again")
 
 
-def _thin(points: Array, cell: float) -> Array:
-    """Average the points in each cell, which also averages their noise."""
-    first, groups = group_rows(np.floor(points / cell).astype(np.float32) + 0.0)
-    return sum_by(groups, points, len(first)) / np.bincount(groups)[:, None]
+def _thin(points: Array, most: int, *, cell: float) -> Array:
+    """Average the points in cells of at least this size, until at most `most` are left."""
+    if len(points) <= most:
+        return points
+    while True:
+        first, groups = group_rows(np.floor(points / cell).astype(np.float32) + 0.0)
+        if len(first) <= most:
+            return sum_by(groups, points, len(first)) / np.bincount(groups)[:, None]
+        cell *= 1.05 * (len(first) / most) ** 0.4
 
 
 def _nearest(points: Array, count: int) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from specrec.geometry.normals import unit
+from specrec.geometry.vectors import unit
 from specrec.scene import Array, Surface
 
 _STEP = 8.0  # a slope beyond which neighbouring pixels lie on different surfaces

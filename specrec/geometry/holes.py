@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from specrec.geometry.normals import unit
 from specrec.geometry.repair import SMALL_HOLE
+from specrec.geometry.vectors import unit
 from specrec.scene import Array, Surface
 
 _STEPS = ((0, 1), (0, -1), (1, 0), (-1, 0))

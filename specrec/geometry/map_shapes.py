@@ -9,10 +9,10 @@ from specrec.errors import InputError
 from specrec.geometry.depth import depth_surface
 from specrec.geometry.holes import fill_holes
 from specrec.geometry.normal_maps import decode_normals, flipped_curl_ratio
-from specrec.geometry.normals import unit
 from specrec.geometry.placement import Staging, grid_points, map_window, place
-from specrec.geometry.shapes import stage_mesh
+from specrec.geometry.shapes import view_mesh
 from specrec.geometry.topology import drop_unused, lattice_faces
+from specrec.geometry.vectors import unit
 from specrec.scene import Array, Mesh, Shape, Surface
 
 Window = tuple[float, float, float, float]  # top, bottom, left and right, as `map_window` gives
@@ -72,8 +72,9 @@ def shape_from_depth(depth: Array, mask: Array | None, landmarks: Array, staging
     if not staging.turntable:
         return shape
     mesh = _surface_mesh(shape.surface)
-    points = grid_points(shape.landmarks, staging.grid)
-    return stage_mesh(mesh, points, place(mesh.vertices, staging), staging)
+    to_grid = place(mesh.vertices, staging)
+    points = to_grid(grid_points(shape.landmarks, staging.grid))
+    return view_mesh(Mesh(to_grid(mesh.vertices), mesh.faces, mesh.normals), points, staging)
 
 
 def main_parts(mask: Array) -> Array:

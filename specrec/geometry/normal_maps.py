@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from specrec.errors import InputError
-from specrec.geometry.repair import lengths
+from specrec.geometry.vectors import lengths
 from specrec.scene import Array
 
 _FEWEST_PIXELS = 100

@@ -7,7 +7,7 @@ import numpy as np
 
 from specrec.errors import InputError
 from specrec.geometry.grid import grid_shape
-from specrec.geometry.repair import bounds
+from specrec.geometry.vectors import bounds
 from specrec.scene import Array
 
 MAX_TILT = 25.0

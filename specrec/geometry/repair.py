@@ -14,6 +14,7 @@ from specrec.geometry.topology import (
     sum_by,
     wind_alike,
 )
+from specrec.geometry.vectors import area_vectors, bounds, dot, lengths, longest_side
 from specrec.scene import Array
 
 SMALL_HOLE = 0.1
@@ -32,27 +33,6 @@ def repair_mesh(vertices: Array, faces: Array) -> tuple[Array, Array]:
     faces, open_edges = wind_alike(faces, len(vertices))
     vertices, faces = _fill_holes(vertices, faces, open_edges)
     return vertices, _wind_outwards(vertices, faces)
-
-
-def bounds(points: Array) -> tuple[Array, Array]:
-    """The lowest and highest corner of the box around points (n, 3)."""
-    return np.array([axis.min() for axis in points.T]), np.array([axis.max() for axis in points.T])
-
-
-def longest_side(points: Array) -> float:
-    low, high = bounds(points)
-    return float((high - low).max())
-
-
-def area_vectors(vertices: Array, faces: Array) -> Array:
-    """Each face's normal times its area, (f, 3)."""
-    vectors = np.empty(faces.shape)
-    _area_vectors(np.ascontiguousarray(vertices, np.float64), faces, vectors)
-    return vectors
-
-
-def lengths(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def drop_strays(vertices: Array, faces: Array) -> Array:
@@ -121,7 +101,7 @@ def _fill_holes(vertices: Array, faces: Array, edges: Array) -> tuple[Array, Arr
     )
     surroundings = sum_by(loops, around[edges[:, 0]], len(counts))
     covers = sum_by(loops, np.cross(end, start), len(counts))
-    fill = small & (np.einsum("ij,ij->i", covers, surroundings) > 0)
+    fill = small & (dot(covers, surroundings) > 0)
 
     hubs = (len(vertices) + np.cumsum(fill) - 1).astype(np.int32)
     fans = np.stack([edges[:, 1], edges[:, 0], hubs[loops]], axis=1)[fill[loops]]
@@ -132,20 +112,8 @@ def _wind_outwards(vertices: Array, faces: Array) -> Array:
     """Give each connected part a positive volume about the object's centre."""
     parts = connected_parts(faces, len(vertices))[faces[:, 0]]
     arms = (vertices - np.mean(bounds(vertices), axis=0)).take(faces[:, 0], axis=0)
-    volumes = np.bincount(parts, np.einsum("ij,ij->i", area_vectors(vertices, faces), arms))
+    volumes = np.bincount(parts, dot(area_vectors(vertices, faces), arms))
     return np.where((volumes < 0)[parts, None], faces[:, ::-1], faces).copy(order="C")
-
-
-@kernel
-def _area_vectors(points: Array, faces: Array, vectors: Array) -> None:
-    for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        for k in range(3):
-            x, y = (k + 1) % 3, (k + 2) % 3
-            vectors[face, k] = 0.5 * (
-                (points[b, x] - points[a, x]) * (points[c, y] - points[a, y])
-                - (points[b, y] - points[a, y]) * (points[c, x] - points[a, x])
-            )
 
 
 @kernel

@@ -1,13 +1,15 @@
 """From a mesh or a point cloud to a shape on the working grid."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from specrec.errors import InputError
 from specrec.geometry.clouds import mesh_cloud
+from specrec.geometry.denoise import denoise_normals
 from specrec.geometry.normals import mesh_with_normals
-from specrec.geometry.placement import Placement, Staging, grid_positions, place
+from specrec.geometry.placement import Staging, grid_positions, place
 from specrec.geometry.render import render_mesh
 from specrec.geometry.repair import repair_mesh
 from specrec.geometry.simplify import simplify
@@ -16,42 +18,29 @@ from specrec.scene import Array, Mesh, Shape
 TURNTABLE_FACES = 40_000
 
 
-def shape_from_geometry(
-    vertices: Array, faces: Array, landmarks: Array, axes: Array, staging: Staging
-) -> Shape:
-    """Mend, place and render a scan.
+def shape_from_mesh(vertices: Array, faces: Array, landmarks: Array, staging: Staging) -> Shape:
+    """`vertices` (v, 3) and `landmarks` (k, 3) are upright, in any units; `faces` are int32."""
+    vertices, faces = repair_mesh(vertices, faces)
+    to_grid = place(vertices, staging)
+    vertices = to_grid(vertices)
+    return view_mesh(mesh_with_normals(vertices, faces), to_grid(landmarks), staging)
 
-    Parameters
-    ----------
-    vertices : (v, 3), and `landmarks` (k, 3), in the scan's own units and axes.
-    faces : (f, 3) int32; a cloud has none.
-    axes : (3, 3), from `upright_axes`.
-    """
-    is_cloud = len(faces) == 0
-    if is_cloud:
-        vertices, faces, normals = mesh_cloud(vertices @ axes.T, resolution=staging.resolution)
-    else:
-        vertices, faces = repair_mesh(vertices, faces)
-        vertices = vertices @ axes.T
-    placement = place(vertices, staging)
-    if is_cloud:
-        mesh = Mesh(vertices, faces, normals)
-    else:
-        mesh = mesh_with_normals(vertices, faces, pixel=1 / placement.scale[2])
-    shape = stage_mesh(mesh, landmarks @ axes.T, placement, staging)
-    if not is_cloud:
-        return shape
 
+def shape_from_cloud(points: Array, landmarks: Array, staging: Staging) -> Shape:
+    """`points` (n, 3) and `landmarks` (k, 3) are upright, in any units."""
     from specrec.geometry.holes import fill_holes  # needs scipy.ndimage, which meshes do not
 
-    return Shape(fill_holes(shape.surface, pits=True), shape.landmarks, shape.mesh)
+    points, faces, normals = mesh_cloud(points, resolution=staging.resolution)
+    to_grid = place(points, staging)
+    points = to_grid(points)
+    mesh = Mesh(points, faces, denoise_normals(points, faces, normals))
+    shape = view_mesh(mesh, to_grid(landmarks), staging)
+    return replace(shape, surface=fill_holes(shape.surface, pits=True))
 
 
-def stage_mesh(mesh: Mesh, landmarks: Array, placement: Placement, staging: Staging) -> Shape:
-    """Move an upright mesh and its landmarks to the grid, and view it from the front."""
-    mesh = Mesh(
-        placement(mesh.vertices).astype(np.float32), mesh.faces, mesh.normals.astype(np.float32)
-    )
+def view_mesh(mesh: Mesh, landmarks: Array, staging: Staging) -> Shape:
+    """The shape of a mesh that is in grid pixels already, as are its landmarks (k, 3)."""
+    mesh = Mesh(np.asarray(mesh.vertices, np.float32), mesh.faces, np.asarray(mesh.normals, "f4"))
     # A fine mesh needs more rays for every face to count in its pixel's average.
     samples = int(np.clip(2 * math.sqrt(len(mesh.faces) / math.prod(staging.grid)), 4, 16))
     surface = render_mesh(mesh, staging.grid, samples=samples, back=staging.glass)
@@ -59,6 +48,6 @@ def stage_mesh(mesh: Mesh, landmarks: Array, placement: Placement, staging: Stag
         raise InputError("from the front the scan covers no pixel. Check `up` and `front`")
     return Shape(
         surface,
-        grid_positions(placement(landmarks), staging.grid).astype(np.float32),
+        grid_positions(landmarks, staging.grid).astype(np.float32),
         simplify(mesh, TURNTABLE_FACES) if staging.turntable else None,
     )

@@ -5,10 +5,10 @@ from scipy import ndimage
 
 from specrec.errors import InputError
 from specrec.geometry.map_shapes import main_parts
-from specrec.geometry.normals import unit
 from specrec.geometry.placement import Placement, Staging, grid_points, map_window, place
-from specrec.geometry.shapes import stage_mesh
+from specrec.geometry.shapes import view_mesh
 from specrec.geometry.topology import lattice_faces
+from specrec.geometry.vectors import unit
 from specrec.scene import Array, Mesh, Shape
 
 _SEGMENTS = 96
@@ -34,15 +34,17 @@ def shape_from_silhouette(image: Array, landmarks: Array, staging: Staging) -> S
     positions = np.dstack(np.broadcast_arrays(axis + radius * sin, along[:, None], radius * cos))
     normals = unit(np.dstack(np.broadcast_arrays(sin, slope, cos))).reshape(-1, 3)
     vertices = grid_points(positions.reshape(-1, 3), mask.shape)
-    mesh = Mesh(vertices, lattice_faces(_RINGS, _SEGMENTS + 1), normals)
 
     squares = np.interp(landmarks[:, 1], rows, radii) ** 2 - (landmarks[:, 0] - axis) ** 2
     points = grid_points(np.column_stack([landmarks, np.sqrt(np.maximum(squares, 0))]), mask.shape)
     if staging.frame is None:
-        return stage_mesh(mesh, points, place(vertices, staging), staging)
-    _, height, _, width = map_window(mask, staging)
-    across, down = staging.grid[1] / width, staging.grid[0] / height
-    return stage_mesh(mesh, points, Placement(np.zeros(3), np.array([across, down, down])), staging)
+        to_grid = place(vertices, staging)
+    else:
+        _, height, _, width = map_window(mask, staging)
+        across, down = staging.grid[1] / width, staging.grid[0] / height
+        to_grid = Placement(np.zeros(3), np.array([across, down, down]))
+    mesh = Mesh(to_grid(vertices), lattice_faces(_RINGS, _SEGMENTS + 1), normals)
+    return view_mesh(mesh, to_grid(points), staging)
 
 
 def _coverage(image: Array) -> Array:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from specrec.geometry.repair import area_vectors, lengths
 from specrec.geometry.topology import distinct_faces, drop_unused, group_rows, sum_by
+from specrec.geometry.vectors import area_vectors, lengths
 from specrec.scene import Array, Mesh
 
 
