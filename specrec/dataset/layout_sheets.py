@@ -56,6 +56,9 @@ def read(listing: Listing) -> None:
             read_rows(listing, sheet)
     if objects is not None and not objects.rows:
         objects.report(None, "it lists no objects", "Add a row for each scan")
+    if photos is not None and not photos.rows:
+        remedy = "Add a row for each; until then objects are known by their shape alone"
+        listing.report(photos.name, "it lists no photos", remedy, severity="warning")
 
 
 def _read_objects(listing: Listing, sheet: Sheet) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from specrec.dataset.listing import Listing
 from specrec.dataset.model import NOT_IN_GALLERY
 from specrec.dataset.paths import shown
-from specrec.dataset.spelling import closest, composed, some_of
+from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.scene import Material
 
 DEFAULT = "default"
@@ -64,12 +64,13 @@ def _report_uncovered(
 ) -> None:
     if not names:
         return
-    larger = [other for other in covered if len(covered[other]) > len(covered[protocol])]
-    if meant := closest(protocol, larger, cutoff=0.75):
+    fuller = [other for other in covered if len(covered[other]) > len(covered[protocol])]
+    if fuller and len(names) > len(covered[protocol]):  # likelier one slip than many
         photo = next(photo for photo in listing.photos if photo.reference == protocol)
         sheet, row = listing.photo_places.get(photo.name, (photo.name, None))
         problem = f"the protocol {protocol!r} has no reference for {some_of(names)}"
-        listing.report(sheet, problem, f"Did you mean {meant!r}? If not, add the references", row)
+        remedy = suggest(protocol, fuller, "Every object needs a reference in every protocol")
+        listing.report(sheet, problem, remedy, row)
         return
     scans = {row.name: row.scan.path for row in listing.objects}
     remedy = (

@@ -36,7 +36,7 @@ class Sheet:
         self.name = path.name
         self._problems = problems
         self._numeric = [columns.index(name) for name in numeric]
-        table = read_table(path, required)
+        self._delimiter, table = read_table(path, columns, required)
         number, headings = next(table)
         names = [column_name(heading) for heading in headings]
         _check_headings(path, number, names, columns)
@@ -46,7 +46,7 @@ class Sheet:
         blanks = [""] * (width + 1)
         self.rows: list[tuple[int, tuple[str, ...]]] = []
         for number, cells in table:
-            if path.suffix.lower() != ".xlsx" and "".join(cells[width:]).strip():
+            if self._delimiter and "".join(cells[width:]).strip():
                 self.report(
                     number,
                     f"it has {len(cells)} cells under {width} headings",
@@ -66,10 +66,10 @@ class Sheet:
         values: list[float | None] = []
         for column, cell in zip(columns, cells, strict=True):
             grouped = _GROUPED.fullmatch(cell)
-            if grouped and self._decimal_marks - {grouped[1]}:
+            if grouped and self._may_group(grouped[1]):
                 self.report(
                     row,
-                    f"{column} is {cell}, and the sheet has both decimal points and commas",
+                    f"{column} is {cell}, where {grouped[1]!r} may mark thousands or decimals",
                     "Use one decimal mark throughout, and no thousands separators",
                 )
                 return None
@@ -79,6 +79,14 @@ class Sheet:
                 self.report(row, f"{column} is {cell!r}, not a number", "Write it like 0.25")
                 return None
         return values
+
+    def _may_group(self, mark: str) -> bool:
+        """Whether a point or comma before three digits could be a thousands separator."""
+        if mark == "." and not self._delimiter:  # a workbook's own number
+            return False
+        if self._decimal_marks:
+            return self._decimal_marks != {mark}
+        return mark == "," and self._delimiter != ";"  # semicolons go with decimal commas
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

@@ -6,20 +6,27 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
+
+from bs4.dammit import UnicodeDammit
 
 from specrec.dataset.model import Problem
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-MAX_ROWS = 2_000_000
+MAX_ROWS = 2_000_000  # of text; a workbook's format allows half as many
 MAX_BYTES = 256 * 2**20
 _HEADER_SEARCH = 30  # rows of titles and notes that may stand above the header
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's number, as a spreadsheet shows it, and its cells."""
+
+Reading = tuple[str, Callable[[], Rows]]
+"""One way to read a file: its delimiter, and a call that starts from the top."""
 
 
 class UnreadableError(Exception):
@@ -31,15 +38,15 @@ class UnreadableError(Exception):
 
 
 def read_text(path: Path) -> str:
+    """Text in any encoding that Excel saves: UTF-8, UTF-16 or Windows-1252."""
     try:
         _check_size(path, path.stat().st_size)
-        return path.read_bytes().decode("utf-8-sig")
+        data = path.read_bytes()
     except OSError as error:
         raise UnreadableError(
             path, f"it cannot be read ({error.strerror})", "Restore it, or change its permissions"
         ) from error
-    except UnicodeDecodeError as error:
-        raise UnreadableError(path, "it is not UTF-8 text", "Save it as CSV UTF-8") from error
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def column_name(heading: str) -> str:
@@ -47,47 +54,35 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
 
 
-def read_table(path: Path, required: Sequence[str]) -> Rows:
-    """The first row that holds the required headings, then every row below it.
+def read_table(path: Path, columns: Sequence[str], required: Sequence[str]) -> tuple[str, Rows]:
+    """The delimiter, which is empty for a workbook, and the rows from the header on.
 
-    A text file is tried with each delimiter, and a workbook tab by tab.
+    A text file is tried with each delimiter, and a workbook tab by tab. The header is the first
+    row with the most known headings, so titles, notes and legends may stand above it.
     """
     readings = _read_tabs(path) if path.suffix.lower() == ".xlsx" else _read_delimited(path)
-    closest: tuple[int, int, int, list[str]] = (0, 0, 0, [])
-    failure = None
-    for rows in readings:
+    candidates = []
+    failure = UnreadableError(path, "it is empty", f"Give it the headings {', '.join(required)}")
+    for delimiter, read in readings:
         try:
-            for number, cells in islice(rows, _HEADER_SEARCH):
-                found = len(set(required) & set(map(column_name, cells)))
-                if found == len(required):
-                    return _limited(path, (number, cells), rows)
-                headings = [cell.strip() for cell in cells if cell.strip()]
-                closest = max(closest, (found, len(headings), -number, headings))
+            for number, cells in islice(read(), _HEADER_SEARCH):
+                if headings := [cell.strip() for cell in cells if cell.strip()]:
+                    names = set(map(column_name, headings))
+                    merit = names.issuperset(required), len(names.intersection(columns))
+                    candidates.append((merit, delimiter, read, number, headings))
         except UnreadableError as error:  # quotes make no sense with the wrong delimiter
             failure = error
-    headings = closest[-1]
-    if not headings:
-        empty = UnreadableError(path, "it is empty", f"Give it the headings {', '.join(required)}")
-        raise failure or empty
-    missing = [name for name in required if name not in map(column_name, headings)]
-    raise UnreadableError(
-        path,
-        f"it has no column named {' or '.join(missing)}",
-        f"Add or rename a heading; the row reads {', '.join(headings)[:120]!r}",
-        -closest[2],
-    )
-
-
-def _limited(path: Path, header: tuple[int, list[str]], rows: Rows) -> Rows:
-    yield header
-    for number, cells in rows:
-        _check_rows(path, number)
-        yield number, cells
-
-
-def _check_rows(path: Path, count: int) -> None:
-    if count > MAX_ROWS:
-        raise UnreadableError(path, f"it has over {MAX_ROWS:,} rows", "Split the dataset")
+    if not candidates:
+        raise failure
+    _, delimiter, read, start, headings = max(candidates, key=itemgetter(0))
+    if missing := [name for name in required if name not in map(column_name, headings)]:
+        raise UnreadableError(
+            path,
+            f"it has no column named {' or '.join(missing)}",
+            f"Add or rename a heading; the row reads {', '.join(headings)[:120]!r}",
+            start,
+        )
+    return delimiter, islice(read(), start - 1, None)
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -97,17 +92,14 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
-def _read_delimited(path: Path) -> Iterator[Rows]:
+def _read_delimited(path: Path) -> list[Reading]:
     text = read_text(path)
     if text.startswith("PK\x03\x04"):
         raise UnreadableError(path, "it is a workbook", "Change its suffix to .xlsx")
-    _check_rows(path, text.count("\n"))
-    return (_split(path, text, delimiter) for delimiter in _by_frequency(",;\t|", text[:4096]))
-
-
-def _by_frequency(delimiters: str, sample: str) -> list[str]:
-    """A sheet of one column fits any delimiter, so then the rarest must win: names hold commas."""
-    return sorted(delimiters, key=sample.count)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+        raise UnreadableError(path, f"it has over {MAX_ROWS:,} rows", "Split the dataset")
+    # A sheet of one column fits any delimiter. Then the rarest must win, as names hold commas.
+    return [(mark, partial(_split, path, text, mark)) for mark in sorted(",;\t|", key=text.count)]
 
 
 def _split(path: Path, text: str, delimiter: str) -> Rows:
@@ -126,7 +118,7 @@ def _split(path: Path, text: str, delimiter: str) -> Rows:
         ) from error
 
 
-def _read_tabs(path: Path) -> Iterator[Rows]:
+def _read_tabs(path: Path) -> list[Reading]:
     import openpyxl
 
     try:
@@ -141,7 +133,11 @@ def _read_tabs(path: Path) -> Iterator[Rows]:
         raise
     except Exception as error:  # zip, XML and openpyxl each have exceptions of their own
         raise _damaged_workbook(path, error) from error
-    return (_read_tab(path, tab) for tab in book.worksheets if tab.sheet_state == "visible")
+    return [
+        ("", partial(_read_tab, path, tab))
+        for tab in book.worksheets
+        if tab.sheet_state == "visible"
+    ]
 
 
 def _read_tab(path: Path, tab: Any) -> Rows:

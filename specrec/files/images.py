@@ -19,21 +19,13 @@ _TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce or cro
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[ImageFile]:
-    """Read an image's header. A failure here, or in decoding it, raises `InputError`."""
-    suffix = path.suffix.lower()
+def refusing_bad_file(path: Path) -> Iterator[None]:
+    """Turn any failure to open or parse a user's file into an `InputError`."""
+    kind = path.suffix[1:].upper()
     try:
         if path.stat().st_size == 0:
             raise InputError("the file is empty. Copy it again from its source")
-        if suffix not in OPENERS:
-            raise InputError(f"'{suffix}' is not a known image format. Save it as PNG or TIFF")
-        with OPENERS[suffix](path) as image:
-            height, width = image.size
-            if height * width > MAX_PIXELS:
-                raise InputError(f"it is {size_text(image.size)}, {_TOO_LARGE}")
-            if min(height, width) < 1:
-                raise ValueError("it has no pixels")
-            yield image
+        yield
     except (InputError, MissingLibraryError, MemoryError):
         raise
     except FileNotFoundError as error:
@@ -44,14 +36,30 @@ def open_image(path: Path) -> Iterator[ImageFile]:
         raise InputError(f"it is {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
         raise InputError(
-            f"it is not a {suffix[1:].upper()} image. Correct its suffix, or copy it again"
+            f"it is not in the {kind} format. Correct its suffix, or copy it again"
         ) from error
-    except Exception as error:  # each decoder has exceptions of its own for a damaged file
-        cause = " ".join(str(error).replace(str(path), path.name).split())
+    except Exception as error:  # each parser has exceptions of its own for a damaged file
+        cause = " ".join(str(error).replace(str(path), path.name).split())[:200]
         raise InputError(
-            f"it is damaged or is not a {suffix[1:].upper()} image ({cause}). "
+            f"it is truncated, damaged or not in the {kind} format ({cause}). "
             "Copy or export it again"
         ) from error
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[ImageFile]:
+    """Read an image's header. A failure here, or in decoding it, raises `InputError`."""
+    suffix = path.suffix.lower()
+    with refusing_bad_file(path):
+        if suffix not in OPENERS:
+            raise InputError(f"'{suffix}' is not a known image format. Save it as PNG or TIFF")
+        with OPENERS[suffix](path) as image:
+            height, width = image.size
+            if height * width > MAX_PIXELS:
+                raise InputError(f"it is {size_text(image.size)}, {_TOO_LARGE}")
+            if min(height, width) < 1:
+                raise ValueError("it has no pixels")
+            yield image
 
 
 def image_size(path: Path) -> tuple[int, int]:
@@ -80,6 +88,20 @@ def read_mask(path: Path) -> Array:
         mask = mask & opaque if (mask & opaque).any() else opaque
     if not mask.any():
         raise InputError("the mask is all black. Paint the object white")
+    return mask
+
+
+def read_matching_mask(path: Path, size: tuple[int, ...]) -> Array:
+    """The mask of an image of the given height and width. Messages speak of it as "its mask"."""
+    try:
+        mask = read_mask(path)
+    except InputError as error:
+        raise InputError(f"its mask {path.name} cannot be used: {error}") from error
+    if mask.shape != size:
+        raise InputError(
+            f"it is {size_text(size)} but its mask {path.name} is {size_text(mask.shape)}. "
+            "Draw the mask on the image as a viewer shows it"
+        )
     return mask
 
 

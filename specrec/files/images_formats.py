@@ -17,6 +17,7 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
+from PIL.ImageFile import ImageFile as PillowFile
 
 from specrec.errors import InputError, require
 from specrec.scene import Array
@@ -62,7 +63,7 @@ def _open_common(path: Path) -> Iterator[ImageFile]:
 
 
 @contextmanager
-def _open_with_pillow(path: Path, *formats: str) -> Iterator[Image.Image]:
+def _open_with_pillow(path: Path, *formats: str) -> Iterator[PillowFile]:
     # Given a path, Pillow maps a plain TIFF into memory and garbles it if it is rotated. Its
     # warnings are about odd metadata and its own pixel limit.
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):

@@ -10,7 +10,7 @@ from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError
 from specrec.files.images import (
     open_image,
-    read_mask,
+    read_matching_mask,
     size_text,
     split_alpha,
     turn_back,
@@ -50,7 +50,7 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     colour, mask = split_alpha(pixels)
     size = colour.shape[0], colour.shape[1]
     if file.mask is not None:
-        mask = _read_photo_mask(file, size)
+        mask = read_matching_mask(file.mask, size)
     landmarks = np.array(file.landmarks, float).reshape(-1, 2)
     _check_landmarks(landmarks, size)
 
@@ -70,20 +70,6 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     light = np.array(file.light or (np.nan,) * 3, np.float32)
     light /= np.linalg.norm(light)
     return Picture(radiance, clipped, mask, light, landmarks.astype(np.float32))
-
-
-def _read_photo_mask(file: PhotoFile, size: Size) -> Array:
-    assert file.mask is not None
-    try:
-        mask = read_mask(file.mask)
-    except InputError as error:
-        raise InputError(f"its mask {file.mask.name} cannot be used: {error}") from error
-    if mask.shape != size:
-        raise InputError(
-            f"it is {size_text(size)} but its mask {file.mask.name} is {size_text(mask.shape)}. "
-            "Draw the mask on the photo as a viewer shows it"
-        )
-    return mask
 
 
 def _check_landmarks(landmarks: Array, size: Size) -> None:

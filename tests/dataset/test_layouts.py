@@ -1,0 +1,86 @@
+"""The layouts without sheets, and the real datasets."""
+
+import unicodedata
+
+import pytest
+
+from specrec.dataset.load import load_dataset
+from specrec.dataset.model import Options
+
+
+def test_folders_of_photos_beside_scans(write, folder):
+    cafe = unicodedata.normalize("NFD", "café")
+    photos = ["1998.42/b.JPG", "1998.42/day 2/a.png", f"{cafe}/x.tif", "loose.png", "none/y.png"]
+    litter = ["scans/.DS_Store", "scans/._café.ply", "photos/none/Thumbs.db", "photos/.trash/z.png"]
+    scans = ["1998.42.obj", "1998.42.mtl", "1998.42.png", "café.PLY"]
+    names = [*litter, *(f"scans/{n}" for n in scans), *(f"photos/{n}" for n in photos)]
+    write(dict.fromkeys(names, ""))
+    dataset = load_dataset(folder)
+    assert dataset.problems == ()
+    assert [(row.name, row.scan.path.name) for row in dataset.objects] == [
+        ("1998.42", "1998.42.obj"),
+        ("café", "café.PLY"),
+    ]
+    assert [row.name for row in dataset.photos] == [f"photos/{name}" for name in photos]
+    assert [row.label for row in dataset.photos] == ["1998.42", "1998.42", "café", "", "none"]
+    assert [row.reference for row in dataset.photos] == ["default", "", "default", "", ""]
+
+
+def test_faults_of_folders(write, folder):
+    names = ["scans/jug.ply", "scans/jug.stl", "scans/vase.ply", "scans/cup.blend"]
+    write(dict.fromkeys([*names, "photos/jug/1.png", "photos/vaze/1.png"], ""))
+    problems = load_dataset(folder).problems
+    assert [(each.file, each.severity) for each in problems] == [
+        ("photos/vaze", "error"),
+        ("scans", "error"),
+        ("scans/cup.blend", "warning"),
+        ("scans/vase.ply", "error"),
+    ]
+    assert "Did you mean 'vase'?" in problems[0].remedy
+
+
+@pytest.fixture
+def diligent(write):
+    files = dict.fromkeys(["001.png", "002.png", "003.png", "mask.png", "Normal_gt.mat"], "") | {
+        "filenames.txt": "001.png\r\n002.png\r\n003.png\r\n",
+        "light_directions.txt": "0.6 0 0.8\n-0.8 0 0.6\n0 0 1\n",
+        "light_intensities.txt": "1 2 3\n4 5 6\n7 8 9\n\n",
+    }
+    write({f"catPNG/{name}": content for name, content in files.items()} | {"objects.txt": ""})
+
+
+def test_diligent_as_shipped(diligent, folder):
+    dataset = load_dataset(folder)
+    assert (dataset.options, dataset.problems) == (Options("rig", encoding="linear"), ())
+    assert [(row.name, row.scan.mask.name) for row in dataset.objects] == [("cat", "mask.png")]
+    assert [row.reference for row in dataset.photos] == ["", "side", "frontal"]
+    photo = dataset.photos[1].file
+    assert (photo.light, photo.intensity) == ((-0.8, 0, 0.6), (4, 5, 6))
+    assert photo.mask is None  # the true object's outline would give the answer away
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("1 2 3", "1 rows for 3 photos"), ("1 2", "three numbers"), ("1 0 1", "cannot describe")],
+)
+def test_faults_of_diligent(diligent, write, folder, text, message):
+    write({"catPNG/light_intensities.txt": text})
+    (problem,) = load_dataset(folder).problems
+    assert problem.file == "catPNG/light_intensities.txt"
+    assert message in problem.problem
+
+
+@pytest.mark.parametrize(
+    ("name", "objects", "photos", "registration", "frame"),
+    [
+        ("diligent/pmsData", 4, 32, "rig", (512, 612)),
+        ("diligent-shards", 122, 732, "rig", (24, 24)),
+        ("diligent-scans", 6, 24, "landmarks", None),
+        ("glasses", 16, 48, "rig", (128, 128)),
+        ("pots-free", 20, 80, "auto", None),
+    ],
+)
+def test_real_datasets(real_data, name, objects, photos, registration, frame):
+    dataset = load_dataset(real_data / name)
+    assert (len(dataset.objects), len(dataset.photos), dataset.problems) == (objects, photos, ())
+    assert (dataset.options.registration, dataset.options.frame) == (registration, frame)
