@@ -115,10 +115,9 @@ class Gallery:
             self._evidence(picture, best.object, best.pose, best.explanation) if best else None,
         )
 
-    def explain(self, picture: Picture, name: str) -> Evidence | None:
-        """Fit any one object to a picture. None if the two cannot be aligned."""
-        pose = None
-        if self.options.registration != "rig":
+    def explain(self, picture: Picture, name: str, pose: Pose | None = None) -> Evidence | None:
+        """Fit any one object to a picture, at `pose` if given. None if they cannot be aligned."""
+        if pose is None and self.options.registration != "rig":
             block = next(index for index, names in enumerate(self._names) if name in names)
             if (pose := self._aligner(picture, block, [name]).align(picture).get(name)) is None:
                 return None
