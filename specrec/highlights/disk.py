@@ -41,7 +41,7 @@ def find_disks(normals: Array, candidates: Array, centres: Array) -> Disks:
     `normals` is (sides, 3, p). A pixel lies in a disk if the normal of any of its sides does:
     opaque objects have one side and glass has two. `candidates` (q, p) marks the pixels that look
     like highlights, and `centres` (q, c, 3) holds the unit vectors to try. The search is exact
-    over those centres and all radii. It is quickest if each photo's first centre lies amid the rest.
+    over those centres and all radii. It is quickest if the first centre lies amid the rest.
     """
     centres = np.ascontiguousarray(centres, np.float32)
     candidates = np.ascontiguousarray(candidates, bool)

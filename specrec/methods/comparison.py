@@ -54,7 +54,8 @@ def score_of(error: float, model: Model, grey: Array, photo: Photos) -> float:
 
 def inner_mask(mask: Array) -> Array:
     """The mask less its outline, whose pixels are part backdrop, unless that leaves nothing."""
-    padded = np.pad(mask, 1)
+    padded = np.ones(np.add(mask.shape, 2), bool)  # the frame's edge is no outline
+    padded[1:-1, 1:-1] = mask
     inner = mask & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
     return inner if inner.any() else mask
 

@@ -16,7 +16,7 @@ _FARTHEST_LIGHT = 150.0  # degrees from the camera
 
 
 class Glass(Method):
-    """One less the overlap (equation 7) of the brightest pixels with the disk that best fits them."""
+    """One less the overlap (equation 7) of the brightest pixels with their best disk."""
 
     material = "glass"
     needs = "nothing"

@@ -17,7 +17,7 @@ from specrec.scene import Array, GalleryObject, Photos
 # Half a turn fills an int16, so that subtraction wraps modulo π by itself.
 _RADIANS = np.pi / 2**16
 _CHANCE = np.pi**2 / 12  # the mean squared angle between unrelated directions
-_PIXELS_AT_ONCE = 1024  # keeps the working arrays in the processor's cache
+_PHOTOS_AT_ONCE, _PIXELS_AT_ONCE = 8, 1024  # keep the working arrays in the processor's cache
 
 
 class Gradient(GreyComparison):
@@ -51,16 +51,15 @@ class Gradient(GreyComparison):
 
 def _directions(grey: Array) -> tuple[Array, Array]:
     """Gradient directions of (q, H, W) images, and 1 where there is one: both (H * W, q) int16."""
-    across, down = np.zeros_like(grey), np.zeros_like(grey)
-    np.subtract(grey[:, 1:-1, 2:], grey[:, 1:-1, :-2], out=across[:, 1:-1, 1:-1])
-    np.subtract(grey[:, 2:, 1:-1], grey[:, :-2, 1:-1], out=down[:, 1:-1, 1:-1])
-    sloped = (across != 0) | (down != 0)
-    turns = np.arctan2(down, across, out=down)
-    turns *= 1 / _RADIANS
-    return tuple(
-        np.ascontiguousarray(images.reshape(len(grey), -1).T, np.int16)
-        for images in (turns.astype(np.int32), sloped)
-    )
+    directions, sloped = np.zeros((2, *grey.shape[1:], len(grey)), np.int16)
+    if min(grey.shape[1:]) > 1:
+        for start in range(0, len(grey), _PHOTOS_AT_ONCE):
+            part = slice(start, start + _PHOTOS_AT_ONCE)
+            down, across = np.gradient(grey[part], axis=(1, 2))
+            sloped[..., part] = ((across != 0) | (down != 0)).transpose(1, 2, 0)
+            steps = np.arctan2(down, across) * np.float32(1 / _RADIANS)
+            directions[..., part] = steps.astype(np.int32).transpose(1, 2, 0)
+    return directions.reshape(-1, len(grey)), sloped.reshape(-1, len(grey))
 
 
 def _mean_square(model: Model, directions: Array, sloped: Array) -> Array:

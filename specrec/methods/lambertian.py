@@ -17,6 +17,8 @@ from specrec.methods.comparison import (
 )
 from specrec.scene import Array, GalleryObject, Photos
 
+_VALUES_AT_ONCE = 2**18  # photos times pixels; keeps the working arrays in the processor's cache
+
 
 class Lambertian(GreyComparison):
     """The share of a photo's energy that 9D shading, times one albedo, leaves unexplained.
@@ -25,8 +27,7 @@ class Lambertian(GreyComparison):
     """
 
     needs = "albedo or reference"
-    seconds_per_pair = 8e-6
-    values_at_once = 2**16  # of photos times pixels; keeps the working arrays in cache
+    seconds_per_pair = 1e-5
 
     def prepare(self, item: GalleryObject) -> Model:
         mask = inner_mask(item.surface.mask)
@@ -74,11 +75,11 @@ class Lambertian(GreyComparison):
         errors = np.empty((len(grey), len(models)))
         for column, model in enumerate(models):
             pixels = np.flatnonzero(model["mask"])
-            at_once = 1 + self.values_at_once // (len(pixels) + 1)
+            at_once = 1 + _VALUES_AT_ONCE // (len(pixels) + 1)
             for start in range(0, len(grey), at_once):
                 part = slice(start, start + at_once)
-                residuals = self.residuals(model, unit_rows(grey[part], pixels)[0], views[part])
-                errors[part, column] = np.vecdot(residuals, residuals)
+                images, norms = unit_rows(grey[part], pixels)
+                errors[part, column] = _error(self.residuals(model, images, views[part]), norms)
         return errors
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
@@ -100,13 +101,18 @@ class Lambertian(GreyComparison):
         rendering = self.render(model, images, fits)[0]
         residual = images[0] - rendering
         return Explanation(
-            score_of(residual @ residual, model, grey, photo),
+            score_of(float(_error(residual, norm)), model, grey, photo),
             residual=paint(mask, norm * residual),
             diffuse=paint(mask, norm * rendering),
             lighting=norm * coordinates[0] @ model["to_lighting"],
             light=unit(coordinates[0] @ model["to_light"]),
             details={"albedo": paint(mask, _albedo(model, images, fits))},
         )
+
+
+def _error(residuals: Array, norms: Array | float) -> Array:
+    """The sum of squared differences (section 3.6). Black pixels fit exactly, but show nothing."""
+    return np.where(norms > 0, np.vecdot(residuals, residuals), 1)
 
 
 def _albedo(model: Model, images: Array, fits: Array) -> Array:

@@ -17,7 +17,6 @@ class LambertianSpecular(Lambertian):
     """`Lambertian`, after taking out the highlight that the object's shape and light allow."""
 
     seconds_per_pair = 2.5e-5
-    values_at_once = 2**18
 
     @dataclass(frozen=True)
     class Settings:
@@ -37,11 +36,13 @@ class LambertianSpecular(Lambertian):
         return {**super().geometry(normals, albedo), "normals": np.ascontiguousarray(normals.T)}
 
     def fit_reference(self, geometry: Model, image: Array, view: Array) -> tuple[Array, Array]:
-        """The reference says little of the albedo under its own highlight, so that is left plain."""
+        """A reference says little of the albedo under its own highlight, which is left plain."""
         found = self._separate(geometry, image, view)
         diffuse, shading = image[0].copy(), found.coordinates[0] @ geometry["basis"]
         diffuse[found.disks.pixels] = shading[found.disks.pixels]
-        return diffuse, shading
+        # A reference left dim would yield to any query in equation 6, and so match them all.
+        gain = np.linalg.norm(image) / max(float(np.linalg.norm(diffuse)), 1e-30)
+        return gain * diffuse, gain * shading
 
     def residuals(self, model: Model, images: Array, views: Array) -> Array:
         _, fits, _ = self._remove_highlights(model, images, views)
