@@ -113,8 +113,8 @@ def _describe_photos(dataset: Dataset) -> str:
         "with a mask": sum(photo.file.mask is not None for photo in dataset.photos),
         "with a light direction": sum(photo.file.light is not None for photo in dataset.photos),
     }
-    details = (f"{count:,} {what}" for what, count in counts.items() if count)
-    return ", ".join([f"{len(dataset.photos):,}", *details])
+    details = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return f"{len(dataset.photos):,}" + (f" ({details})" if details else "")
 
 
 def _describe_protocol(dataset: Dataset, name: str) -> str:

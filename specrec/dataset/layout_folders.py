@@ -1,5 +1,6 @@
 """The layout with scans/<object>.<ext> beside photos/<object>/."""
 
+import re
 from pathlib import Path
 
 from specrec.dataset.listing import Listing
@@ -9,6 +10,7 @@ from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.files.images import IMAGE_SUFFIXES
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
 
+_UNDECODABLE = re.compile("[\udc80-\udcff]")  # as archives from other systems leave in names
 _SIDECARS = (".mtl", ".bin", ".xmp", ".aae", ".txt", ".md", ".json", ".xml")
 
 
@@ -28,17 +30,16 @@ def read(listing: Listing) -> None:
     entries = visible_entries(photos)
     _add_photos(listing, [path for path in entries if not path.is_dir()], label="")
     for folder in filter(Path.is_dir, entries):
-        label = names.get(composed(folder.name), folder.name)
-        if label not in names.values() and label.casefold() == NOT_IN_GALLERY:
+        label = names.get(composed(folder.name))
+        if label is None and folder.name.casefold() == NOT_IN_GALLERY:
             label = NOT_IN_GALLERY
-        if _add_photos(listing, _files_under(folder), label) and not (
-            label == NOT_IN_GALLERY or composed(label) in names
-        ):
+        holds_photos = _add_photos(listing, _files_under(folder), label or folder.name)
+        if holds_photos and label is None:
             remedy = f"Add its scan, or move its photos to photos/{NOT_IN_GALLERY}"
             listing.report(
                 shown(folder, listing.folder),
-                f"there is no scan named {label!r}",
-                suggest(label, names.values(), remedy),
+                f"there is no scan named {folder.name!r}",
+                suggest(folder.name, names.values(), remedy),
             )
 
 
@@ -78,7 +79,10 @@ def _add_photos(listing: Listing, paths: list[Path], label: str) -> bool:
 def _usable(listing: Listing, paths: list[Path], suffixes: frozenset[str], role: str) -> list[Path]:
     usable = []
     for path in paths:
-        if has_suffix(path, suffixes):
+        if _UNDECODABLE.search(str(path)):
+            name = _UNDECODABLE.sub("?", shown(path, listing.folder))
+            listing.report(name, "its name is not valid text on this system", "Rename it")
+        elif has_suffix(path, suffixes):
             usable.append(path)
             if not path.is_file():  # a link that leads nowhere
                 listing.locator.missing.add(path)

@@ -62,6 +62,14 @@ def open_image(path: Path) -> Iterator[ImageFile]:
             yield image
 
 
+def decode_upright(image: ImageFile) -> Array:
+    """Decode an image while it is open."""
+    pixels = image.decode()
+    if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,) or pixels.dtype.kind not in "uif":
+        raise ValueError("its pixels are neither grey nor colour")
+    return turn_upright(pixels, image.orientation)
+
+
 def image_size(path: Path) -> tuple[int, int]:
     """The height and width that a viewer shows, from the header alone."""
     with open_image(path) as image:
@@ -74,13 +82,13 @@ def read_pixels(path: Path) -> Array:
     They keep the file's type and encoding. Palettes and CMYK become RGB.
     """
     with open_image(path) as image:
-        return turn_upright(image.decode(), image.orientation)
+        return decode_upright(image)
 
 
 def read_mask(path: Path) -> Array:
     """The non-zero pixels that are not transparent, (h, w) bool."""
     with open_image(path) as image:
-        colour, opaque = split_alpha(turn_upright(image.decode(), image.orientation))
+        colour, opaque = split_alpha(decode_upright(image))
     # Lossy compression leaves faint ripples round an outline.
     floor = colour.max() / 2 if image.lossy else 0
     mask = np.logical_or.reduce([colour[..., band] > floor for band in range(colour.shape[2])])

@@ -143,7 +143,8 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
         series = tiff.series[0]
         page: Any = series.keyframe
         orientation = int(page.tags.valueof(_ORIENTATION, 1))
-        if page.photometric.name not in ("MINISBLACK", "RGB") or page.bitspersample < 8:
+        model, white = page.photometric.name, 2**page.bitspersample - 1
+        if model not in ("MINISBLACK", "MINISWHITE", "RGB") or page.bitspersample < 8:
             # Palettes, inks and the like need converting. Pillow does so, and turns them upright.
             with _open_with_pillow(path, "TIFF") as image:
                 size = image.height, image.width
@@ -166,13 +167,17 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
             if max(np.add(page.dataoffsets, page.databytecounts)) > tiff.filehandle.size:
                 raise ValueError("its pixels are incomplete")
             pixels = series.asarray(maxworkers=1)
-            return np.moveaxis(pixels, 0, -1) if planar else pixels
+            if planar:
+                pixels = np.moveaxis(pixels, 0, -1)
+            if page.extrasamples == (0,):  # not transparency, so viewers ignore it
+                pixels = pixels[..., :-1]
+            return white - pixels if model == "MINISWHITE" else pixels
 
         yield ImageFile(
             (shape[0], shape[1]),
             decode,
             orientation=orientation,
-            white=2**page.bitspersample - 1 if page.dtype.kind == "u" else None,
+            white=white if page.dtype.kind == "u" else None,
             profile=page.iccprofile,
         )
 

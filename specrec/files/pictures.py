@@ -9,6 +9,7 @@ import numpy as np
 from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError
 from specrec.files.images import (
+    decode_upright,
     open_image,
     read_matching_mask,
     size_text,
@@ -46,7 +47,7 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     Raises `InputError` with a cause and a remedy, to which the caller adds the photo's name.
     """
     with open_image(file.path) as image:
-        pixels = turn_upright(image.decode(), image.orientation)
+        pixels = decode_upright(image)
     colour, mask = split_alpha(pixels)
     size = colour.shape[0], colour.shape[1]
     if file.mask is not None:
@@ -162,7 +163,9 @@ def _finite_floats(values: Array) -> Array:
     """Float32 with no negative or undefined value, and infinity lowered to the brightest one."""
     if values.dtype.kind in "iu":
         values = values / np.float32(np.iinfo(values.dtype).max)
-    values = np.fmax(values, 0, dtype=np.float32)
+    with np.errstate(over="ignore"):
+        values = np.require(values, np.float32, "W")  # in place, as a copy may take gigabytes
+    np.fmax(values, 0, out=values)
     if np.isinf(values.max()):
         np.minimum(values, values.max(where=np.isfinite(values), initial=0), out=values)
     return values

@@ -1,5 +1,6 @@
 """The layouts without sheets, and the real datasets."""
 
+import sys
 import unicodedata
 
 import pytest
@@ -37,6 +38,12 @@ def test_faults_of_folders(write, folder):
         ("scans/vase.ply", "error"),
     ]
     assert "Did you mean 'vase'?" in problems[0].remedy
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_in_another_encoding_is_reported_printably(write, folder):
+    write(dict.fromkeys(["scans/jug.ply", "photos/jug/1.png", "photos/jug/caf\udce9.png"], ""))
+    assert [each.file for each in load_dataset(folder).problems] == ["photos/jug/caf?.png"]
 
 
 @pytest.fixture

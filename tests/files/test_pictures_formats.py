@@ -75,6 +75,11 @@ def save_heic(path, **options):
     heif.from_pillow(Image.fromarray(EIGHT)).save(path, quality=-1, chroma=444, **options)
 
 
+def save_deep_heic(path):
+    heif = pytest.importorskip("pillow_heif")
+    heif.from_bytes("RGB;16", (64, 48), SIXTEEN_SRGB.tobytes()).save(path, quality=-1, chroma=444)
+
+
 def save_dng(path, orientation=1):
     """A Bayer mosaic from a camera whose primaries are sRGB's."""
     pytest.importorskip("rawpy")
@@ -152,6 +157,9 @@ WRITERS = {
     "big endian.tif": (tiff(SIXTEEN, byteorder=">"), DEEP),
     "rgba.tif": (tiff(with_alpha(SIXTEEN), compression="zlib"), DEEP),
     "planar.tif": (tiff(np.moveaxis(SIXTEEN, 2, 0), planarconfig="separate"), DEEP),
+    "spare channel.tif": (tiff(np.dstack([SIXTEEN, SIXTEEN[..., 0]]), extrasamples=[0]), DEEP),
+    "broken exif.jpg": (pillow("RGB", quality=98, subsampling=0, exif=b"Exif\0\0nonsense"), LOSSY),
+    "10.heic": (save_deep_heic, LOSSY),
     "tiled.tif": (tiff(SIXTEEN, tile=(16, 16)), DEEP),
     "lzw.tif": (save_lzw, DEEP),
     "float.tif": (tiff(FLOAT), DEEP),
@@ -188,6 +196,7 @@ def test_every_format_gives_the_scene(tmp_path, name):
     assert result.dtype == np.float32
     np.testing.assert_allclose(result, SCENE, atol=tolerance)
     assert image_size(path) == SCENE.shape[:2]
+    assert read_picture(PhotoFile(path), Options(), resolution=128).mask is None
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -221,6 +230,8 @@ def test_grey_fills_all_three_channels(tmp_path, name):
 
 
 def test_deep_grey_keeps_every_bit(tmp_path):
+    tifffile.imwrite(tmp_path / "inverted.tif", ~SIXTEEN[..., 0], photometric="miniswhite")
+    np.testing.assert_array_equal(read_pixels(tmp_path / "inverted.tif"), SIXTEEN[..., 0])
     for name in ("grey.png", "grey.pgm", "grey.tif"):
         cv2.imwrite(str(tmp_path / name), SIXTEEN[..., 0], [cv2.IMWRITE_TIFF_COMPRESSION, 1])
         np.testing.assert_array_equal(read_pixels(tmp_path / name), SIXTEEN[..., 0], strict=True)

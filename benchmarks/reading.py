@@ -1,0 +1,96 @@
+"""Time the reading of photos and sheets, on files made for the purpose.
+
+python benchmarks/reading.py
+"""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+
+from specrec.dataset.load import load_dataset
+from specrec.dataset.model import Options, PhotoFile
+from specrec.files.images import read_pixels
+from specrec.files.pictures import read_picture
+
+PHOTOS = [
+    ("PNG, 8 bits", ".png", np.uint8, (128, 128)),
+    ("JPEG", ".jpg", np.uint8, (6000, 4000)),
+    ("PNG, 8 bits", ".png", np.uint8, (6000, 4000)),
+    ("PNG, 16 bits", ".png", np.uint16, (6000, 4000)),
+    ("TIFF, 16 bits", ".tif", np.uint16, (6000, 4000)),
+    ("TIFF, float", ".tif", np.float32, (6000, 4000)),
+]
+
+
+def cpu_time(call: Callable[[], object], repeats: int = 3) -> float:
+    """The least of a few runs, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def write_photo(path: Path, dtype: type, size: tuple[int, int]) -> None:
+    """Smooth colours with sensor noise, which compress about as a photo does."""
+    random = np.random.default_rng(0)
+    scene = 0.9 * cv2.resize(random.random((20, 30, 3), np.float32), size)
+    scene += 0.03 * random.random(scene.shape, np.float32)
+    pixels = scene if dtype is np.float32 else (scene * np.iinfo(dtype).max).astype(dtype)
+    if path.suffix == ".tif":
+        tifffile.imwrite(path, pixels, photometric="rgb")
+    else:
+        cv2.imwrite(str(path), pixels)
+
+
+def write_sheets(folder: Path, photos: int, *, landmarks: bool) -> None:
+    """200 objects and their photos. The files are empty, as loading decodes none."""
+    (folder / "photos").mkdir(parents=True)
+    scans = [f"{index}.npy" for index in range(200)]
+    names = [f"photos/{index}.png" for index in range(photos)]
+    for name in scans + names:
+        (folder / name).touch()
+    sheets = {
+        "objects": ["object,scan", *(f"{index},{scan}" for index, scan in enumerate(scans))],
+        "photos": ["photo,object", *(f"{name},{index % 200}" for index, name in enumerate(names))],
+    }
+    if landmarks:
+        points = ("top,64.5,10.2", "left,20.1,99.7", "right,108.3,101.4")
+        rows = (f"{name},{point}" for name in scans + names for point in points)
+        sheets["landmarks"] = ["file,landmark,x,y", *rows]
+    for name, lines in sheets.items():
+        (folder / f"{name}.csv").write_text("\n".join(lines))
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        print("| photo | pixels | decoding alone, ms | whole picture, ms |\n|---|---|---|---|")
+        for name, suffix, dtype, size in PHOTOS:
+            path = Path(scratch, f"photo{suffix}")
+            write_photo(path, dtype, size)
+            repeats = 3 if size[0] > 1000 else 100
+            decoding = cpu_time(partial(read_pixels, path), repeats)
+            read = partial(read_picture, PhotoFile(path), Options(), resolution=128)
+            times = (
+                f"{float(f'{1000 * each:.2g}'):g}" for each in (decoding, cpu_time(read, repeats))
+            )
+            print(f"| {name} | {size[0]} x {size[1]} | {' | '.join(times)} |")
+
+        print("\n| photos | landmarks each | loading and quick check, s |\n|---|---|---|")
+        for photos, landmarks in [(5_000, False), (5_000, True), (100_000, False), (100_000, True)]:
+            folder = Path(scratch, f"{photos} {landmarks}")
+            write_sheets(folder, photos, landmarks=landmarks)
+            seconds = cpu_time(partial(load_dataset, folder), repeats=1)
+            print(f"| {photos:,} | {3 * landmarks} | {seconds:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
