@@ -1,18 +1,19 @@
 """Starting the packaged workflow, and showing its progress without its chatter."""
 
 import ctypes
-import json
+import hashlib
 import re
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
 from specrec.config import Config
+from specrec.files.atomic import write_text
+from specrec.planning.job import KEY_LENGTH, job_file
 from specrec.planning.messages import MESSAGE, STARTED
 
 _PACKAGE = Path(__file__).parent
@@ -39,36 +40,42 @@ def run_workflow(
 ) -> Outcome:
     """Run Snakemake inside the results folder, so that no character of its path can upset it."""
     results, workflow = config.results.resolve(), workflow_folder()
-    results.mkdir(parents=True, exist_ok=True)
-    values = config.absolute().model_dump(mode="json") | {"results": "."}
-    command = [sys.executable, "-m", "snakemake", target, "--snakefile", workflow / "Snakefile"]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        target,
+        "--snakefile",
+        workflow / "Snakefile",
+    ]
     command += ["--directory", results]
     if slurm:
         command += ["--profile", workflow / "profiles" / "slurm"]
     if cores or not slurm:
         command += ["--cores", str(cores or "all")]
-    # Jobs on other nodes read this file too, so it cannot lie in this machine's temporary folder.
-    with tempfile.NamedTemporaryFile("w", dir=results, prefix=".config-", suffix=".json") as file:
-        json.dump(values, file)
-        file.flush()
-        with subprocess.Popen(
-            [*command, "--configfile", file.name, *arguments],
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-            preexec_fn=_end_with_parent,
-        ) as process:
-            assert process.stderr is not None
-            watcher = _Watcher(results)
-            # Ctrl-C reaches Snakemake too, which needs time to cancel its jobs.
-            previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            try:
-                watcher.follow(process.stderr)
-            finally:
-                signal.signal(signal.SIGINT, previous)
+    command += ["--configfile", _write_config(config, results), *arguments]
+    watcher = _Watcher(results)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, errors="replace", preexec_fn=_end_with_parent
+    ) as process:
+        # Ctrl-C reaches Snakemake too, which needs time to cancel its jobs.
+        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            watcher.follow(process.stderr or ())
+        finally:
+            signal.signal(signal.SIGINT, previous)
     if process.returncode:
         watcher.explain_failure()
     return Outcome(process.returncode, watcher.log is not None)
+
+
+def _write_config(config: Config, results: Path) -> Path:
+    """Among the jobs' files, where other nodes can read it and pruning removes it."""
+    text = config.absolute().model_copy(update={"results": Path()}).model_dump_json()
+    path = results / job_file("", hashlib.sha256(text.encode()).hexdigest()[:KEY_LENGTH])
+    write_text(path, text)
+    return path
 
 
 def _end_with_parent() -> None:

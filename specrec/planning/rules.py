@@ -67,7 +67,7 @@ class Plan:
     def minutes(self, rule: str) -> Callable[..., int]:
         """Leaves room for a slow node, a slow disk and compiling, and doubles on each retry."""
         return lambda wildcards, attempt: math.ceil(
-            (2 + self._job(rule, wildcards).seconds * 5 / 60) * 2 ** (attempt - 1)
+            (1 + self._job(rule, wildcards).seconds * 5 / 60) * 2 ** (attempt - 1)
         )
 
     def _job(self, rule: str, wildcards: Any) -> Job:
