@@ -13,4 +13,5 @@ evidence: 1 # how many of those have their lighting, highlights and residual sto
 batch_size: 512 # the most photos in one job
 block_size: 128 # the most objects in one job
 
+alignment: {} # the pose search, for every registration but rig
 settings: {} # each method's own settings, under its name

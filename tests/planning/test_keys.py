@@ -1,0 +1,59 @@
+import ast
+import os
+from pathlib import Path
+
+import pytest
+
+import specrec
+from specrec.errors import InputError
+from specrec.files import fingerprints
+from specrec.planning.code import imports_of
+from specrec.planning.costs import Cost
+from specrec.planning.keys import JobList
+from specrec.stages.task import Task
+
+ROOT = Path(specrec.__file__).parents[1]
+
+
+def test_the_import_scan_agrees_with_the_syntax_tree():
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+        for path in (ROOT / "specrec").rglob("*.py")
+    }
+    for module, path in modules.items():
+        named = set()
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                named |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{module} has a relative import"
+                named |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        assert imports_of(module) == named & modules.keys(), module
+
+
+def test_the_digest_cache_spares_reading_but_sees_a_disguised_change(tmp_path, monkeypatch):
+    path, cache = tmp_path / "photo", tmp_path / "cache.json"
+    path.write_text("one")
+    monkeypatch.setattr(fingerprints, "_SETTLED_NS", -(10**9))
+    first = fingerprints.digest_files([path, tmp_path / "absent"], cache)
+    assert list(first) == [path]
+    with monkeypatch.context() as patch:
+        patch.setattr(fingerprints, "_digest", pytest.fail)
+        assert fingerprints.digest_files([path], cache) == first
+
+    stamps, other = path.stat(), tmp_path / "other"
+    other.write_text("two")
+    os.utime(other, ns=(stamps.st_atime_ns, stamps.st_mtime_ns))
+    other.replace(path)
+    assert fingerprints.digest_files([path], cache) != first
+
+
+def test_a_source_that_changed_after_planning_leaves_no_output(tmp_path):
+    path = tmp_path / "scan.ply"
+    path.write_text("as planned")
+    jobs = JobList("pots", fingerprints.digest_files([path]))
+    job = jobs.add("render_scans", ["shapes/{key}.h5"], Cost(), sources=[path])
+    path.write_text("edited since")
+    with pytest.raises(InputError, match="changed during the run"), Task(tmp_path, job).create():
+        pass
+    assert list((tmp_path / "pots/shapes").iterdir()) == []

@@ -1,0 +1,105 @@
+$defs:
+  AlignmentSettings:
+    additionalProperties: false
+    properties:
+      shortlist:
+        default: 8
+        title: Shortlist
+        type: integer
+      refine:
+        default: true
+        title: Refine
+        type: boolean
+    title: AlignmentSettings
+    type: object
+additionalProperties: false
+properties:
+  datasets:
+    default: []
+    description: 'Dataset folders. Empty: the embedded demo.'
+    items:
+      format: path
+      type: string
+    title: Datasets
+    type: array
+  results:
+    default: results
+    description: Where everything is written.
+    format: path
+    title: Results
+    type: string
+  methods:
+    default: []
+    description: 'Empty: every method that suits the material, except harmonic_delta.'
+    items:
+      type: string
+    title: Methods
+    type: array
+  resolution:
+    default: 128
+    description: The working grid's long side, in pixels.
+    maximum: 1024
+    minimum: 16
+    title: Resolution
+    type: integer
+  order:
+    default: 8
+    description: The harmonic order of the 2005 methods.
+    maximum: 16
+    minimum: 0
+    title: Order
+    type: integer
+  solver:
+    default: native
+    description: The semidefinite solver.
+    enum:
+    - native
+    - cvxpy
+    title: Solver
+    type: string
+  top:
+    default: 5
+    description: How many objects are ranked exactly for each photo.
+    maximum: 100
+    minimum: 2
+    title: Top
+    type: integer
+  evidence:
+    default: 1
+    description: How many of those have their lighting, highlights and residual stored.
+    maximum: 100
+    minimum: 0
+    title: Evidence
+    type: integer
+  batch_size:
+    default: 512
+    description: The most photos in one job.
+    maximum: 4096
+    minimum: 1
+    title: Batch Size
+    type: integer
+  block_size:
+    default: 128
+    description: The most objects in one job.
+    maximum: 256
+    minimum: 1
+    title: Block Size
+    type: integer
+  alignment:
+    $ref: '#/$defs/AlignmentSettings'
+    default:
+      shortlist: 8
+      refine: true
+    description: The pose search, for every registration but rig.
+  settings:
+    additionalProperties:
+      anyOf:
+      - additionalProperties: true
+        type: object
+      - type: 'null'
+    default: {}
+    description: Each method's own settings, under its name.
+    title: Settings
+    type: object
+title: Config
+type: object
