@@ -71,7 +71,7 @@ def _search(
     """Maximise a disk's gain, its candidates less its other pixels, and so minimise equation 1."""
     sides, _, size = normals.shape
     distances, steps = np.empty(size, np.float32), np.empty(size, np.uint32)
-    near, near_normals = np.empty(size + 1, np.uint32), np.empty_like(normals)
+    near, near_normals = np.empty(size, np.uint32), np.empty_like(normals)
     votes, gains = np.empty(size, np.int32), np.empty(_STEPS, np.int32)
     for photo in range(len(candidates)):
         marked, tried = candidates[photo], centres[photo]
@@ -81,8 +81,9 @@ def _search(
 
         count = 0
         for pixel in range(size if widest >= 0 else 0):
-            near[np.uint32(count)] = pixel
-            count += steps[pixel] <= widest + spread
+            if steps[pixel] <= widest + spread:
+                near[np.uint32(count)] = pixel
+                count += 1
         for index in range(count):
             votes[index] = 2 * np.int32(marked[near[index]]) - 1
         for side in range(sides):
