@@ -67,7 +67,7 @@ def read_ply(path: Path) -> Polygons:
     for name in ("vertex_indices", "vertex_index"):
         if name in tables.get("face", ()):
             corners, sides = tables["face"][name]
-            return Polygons(vertices, corners.astype(np.int64), sides)
+            return Polygons(vertices, corners.astype(np.int32), sides)
     return Polygons(vertices)
 
 

@@ -12,6 +12,7 @@ from specrec.files.scans_ply import read_ply
 from specrec.files.scans_text import Polygons, read_ascii_stl, read_obj, read_off, read_xyz
 from specrec.geometry.clouds import import_open3d
 from specrec.geometry.polygons import triangulate
+from specrec.geometry.topology import group_rows
 from specrec.scene import Array
 
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -41,8 +42,8 @@ def _read_stl(path: Path) -> Polygons:
         if path.stat().st_size < 84 + count * _STL_FACET.itemsize:
             raise cut_short(f"it holds fewer than its {count:,} triangles")
         vertices = np.fromfile(path, _STL_FACET, count, offset=84)["corners"].reshape(-1, 3)
-    corners = np.arange(len(vertices), dtype=np.int32)
-    return Polygons(vertices, corners, np.broadcast_to(3, len(vertices) // 3))
+    first, corners = group_rows(vertices)  # each vertex comes six times; free that memory early
+    return Polygons(vertices[first], corners, np.broadcast_to(3, len(corners) // 3))
 
 
 def _read_glb(path: Path) -> Polygons:

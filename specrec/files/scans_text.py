@@ -76,7 +76,9 @@ def _check_obj_ending(polygons: Polygons, block: str) -> None:
     if block.endswith("\n"):
         if len(polygons.corners) and polygons.corners.max() + 1 < 0.75 * points:
             raise cut_short("its faces stop long before its vertices are used up")
-    elif not np.isin(np.arange(points), polygons.corners).all() or _ends_in_a_number(block):
+    elif np.count_nonzero(np.isin(np.arange(points), polygons.corners)) < 0.97 * points:
+        raise cut_short("its last line has no end, and no face uses many of its vertices")
+    elif _ends_in_a_number(block):
         raise cut_short("it ends in the middle of a line")
 
 

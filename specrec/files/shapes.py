@@ -1,14 +1,10 @@
 """The one way from a scan's file to its shape on the working grid."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
 import numpy as np
 
 from specrec.dataset.model import Options, ScanFile
-from specrec.errors import InputError, MissingLibraryError
-from specrec.files.images import IMAGE_SUFFIXES, read_mask, size_text
+from specrec.errors import InputError
+from specrec.files.images import IMAGE_SUFFIXES, read_matching_mask, refusing_bad_file
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, check_limit
 from specrec.files.scans_maps import read_map
 from specrec.files.scans_spatial import read_spatial
@@ -31,12 +27,18 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int) -> Shape:
     )
     if options.registration == "rig" and options.frame is None:
         raise InputError("a rig takes its frame from the photos. Add one that can be read")
-    if scan.path.suffix.lower() not in GEOMETRY_SUFFIXES:
+    suffix = scan.path.suffix.lower()
+    if suffix not in SCAN_SUFFIXES | IMAGE_SUFFIXES:
+        known = ", ".join(sorted(SCAN_SUFFIXES))
+        raise InputError(f"'{suffix}' is not a known scan format. Save it as one of {known}")
+    with refusing_bad_file(scan.path):
+        check_limit(scan.path.stat().st_size, "bytes")
+    if suffix not in GEOMETRY_SUFFIXES:
         return _read_map_shape(scan, options, staging)
 
     if any(len(point) != 3 for point in scan.landmarks):
         raise InputError("landmarks on a mesh or cloud need x, y and z. Fill in z")
-    with _reading(scan.path):
+    with refusing_bad_file(scan.path):
         vertices, faces = read_spatial(scan.path)
     axes = upright_axes(options.up, options.front)
     vertices = vertices @ axes.T.astype(vertices.dtype)
@@ -51,18 +53,10 @@ def _read_map_shape(scan: ScanFile, options: Options, staging: Staging) -> Shape
     from specrec.geometry.map_shapes import shape_from_depth, shape_from_normals
     from specrec.geometry.silhouettes import shape_from_silhouette
 
-    with _reading(scan.path):
+    with refusing_bad_file(scan.path):
         values, mask = read_map(scan.path)
     if scan.mask is not None:
-        try:
-            mask = read_mask(scan.mask)
-        except InputError as error:
-            raise InputError(f"its mask {scan.mask.name} cannot be used: {error}") from error
-        if mask.shape != values.shape[:2]:
-            raise InputError(
-                f"it is {size_text(values.shape)} but its mask {scan.mask.name} is "
-                f"{size_text(mask.shape)}. Give them one size"
-            )
+        mask = read_matching_mask(scan.mask, values.shape[:2])
     landmarks = np.reshape([point[:2] for point in scan.landmarks], (-1, 2))
     kind = scan.kind or ("normals" if values.shape[2] == 3 else "depth")
     if kind == "silhouette":
@@ -75,29 +69,3 @@ def _read_map_shape(scan: ScanFile, options: Options, staging: Staging) -> Shape
     if kind == "depth":
         return shape_from_depth(values[..., 0], mask, landmarks, staging)
     return shape_from_normals(values, mask, landmarks, staging, normal_y=options.normal_y)
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    """Check a file's size, and turn any failure to parse it into an `InputError`."""
-    suffix = path.suffix.lower()
-    try:
-        if suffix not in SCAN_SUFFIXES | IMAGE_SUFFIXES:
-            known = ", ".join(sorted(SCAN_SUFFIXES))
-            raise InputError(f"'{suffix}' is not a known scan format. Save it as one of {known}")
-        if path.stat().st_size == 0:
-            raise InputError("the file is empty. Copy it again from its source")
-        check_limit(path.stat().st_size, "bytes")
-        yield
-    except (InputError, MissingLibraryError, MemoryError):
-        raise
-    except FileNotFoundError as error:
-        raise InputError("the file does not exist. Restore it, or correct its path") from error
-    except PermissionError as error:
-        raise InputError("the file may not be read. Change its permissions") from error
-    except Exception as error:  # each parser has exceptions of its own for a damaged file
-        cause = " ".join(str(error).replace(str(path), path.name).split())[:200]
-        raise InputError(
-            f"it is truncated, damaged or not in the {suffix[1:].upper()} format ({cause}). "
-            "Copy or export it again"
-        ) from error

@@ -13,7 +13,7 @@ import numpy as np
 from specrec.compiled import kernel
 from specrec.errors import InputError, require
 from specrec.geometry.repair import drop_strays
-from specrec.geometry.topology import distinct_faces, drop_unused, group_rows, sum_by
+from specrec.geometry.topology import distinct_faces, drop_unused, group_rows, mean_by
 from specrec.geometry.vectors import bounds, dot, unit
 from specrec.scene import Array
 
@@ -74,7 +74,7 @@ def _thin(points: Array, most: int, *, cell: float) -> Array:
     while True:
         first, groups = group_rows(np.floor(points / cell).astype(np.float32) + 0.0)
         if len(first) <= most:
-            return sum_by(groups, points, len(first)) / np.bincount(groups)[:, None]
+            return mean_by(groups, points)
         cell *= 1.05 * (len(first) / most) ** 0.4
 
 

@@ -9,7 +9,7 @@ weighs the two principal directions of its local covariance apart.
 import numpy as np
 from scipy import sparse
 
-from specrec.geometry.vectors import area_vectors, dot, lengths, unit
+from specrec.geometry.vectors import dot, face_areas, unit
 from specrec.scene import Array
 
 # The passes of averaging at which each band ends, and its share of the variance that white noise
@@ -78,7 +78,7 @@ def _averaging(faces: Array, normals: Array) -> sparse.csr_array:
 
 def _exposure(vertices: Array, faces: Array) -> Array:
     """The variance of each normal per unit variance of the positions: high on small triangles."""
-    areas = lengths(area_vectors(vertices, faces))
+    areas = face_areas(vertices, faces)
     squares, area = np.zeros((2, len(vertices)))
     for corner in range(3):
         opposite = vertices.take(faces[:, corner - 1], 0) - vertices.take(faces[:, corner - 2], 0)

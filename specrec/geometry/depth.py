@@ -6,7 +6,7 @@ from scipy import ndimage
 from specrec.geometry.vectors import unit
 from specrec.scene import Array, Surface
 
-_STEP = 8.0  # a slope beyond which neighbouring pixels lie on different surfaces
+STEP = 8.0  # a slope beyond which neighbouring pixels lie on different surfaces
 _SLOPE_NOISE = 0.03  # what smoothing may leave
 
 
@@ -18,7 +18,7 @@ def depth_surface(height: Array, mask: Array, *, quantum: float = 0.0) -> Surfac
     """
     height = np.where(mask, height, np.float32(np.nan))
     noise = max(_noise(height), quantum / np.sqrt(12))
-    step = _STEP + 6 * noise
+    step = STEP + 6 * noise
     jumps = np.array([_neighbour(height, axis, by) - height for axis in (0, 1) for by in (-1, 1)])
     mask = mask & ((np.abs(jumps) < step).sum(axis=0) >= 2)
     jumps[:, ~mask] = np.nan

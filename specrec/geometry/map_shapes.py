@@ -1,18 +1,16 @@
 """From a depth map or a normal map to a shape on the working grid."""
 
-import math
-
 import numpy as np
 from scipy import ndimage
 
 from specrec.errors import InputError
-from specrec.geometry.depth import depth_surface
+from specrec.geometry.depth import STEP, depth_surface
 from specrec.geometry.holes import fill_holes
 from specrec.geometry.normal_maps import decode_normals, flipped_curl_ratio
 from specrec.geometry.placement import Staging, grid_points, map_window, place
 from specrec.geometry.shapes import view_mesh
 from specrec.geometry.topology import drop_unused, lattice_faces
-from specrec.geometry.vectors import unit
+from specrec.geometry.vectors import lengths, unit
 from specrec.scene import Array, Mesh, Shape, Surface
 
 Window = tuple[float, float, float, float]  # top, bottom, left and right, as `map_window` gives
@@ -33,8 +31,8 @@ def shape_from_normals(
     normals, known = decode_normals(values)
     if normal_y == "down":
         normals[..., 1] *= -1
-    if mask is None and staging.frame is None:
-        known &= ~_flat_backdrop(values)
+    if mask is None:
+        known &= ~_backdrop(normals, known, step=0.5)
     known, window = _locate(known, mask, staging)
     landmarks = _carry(landmarks, window, staging.grid)
     normals, known, mask, window = _reduce(normals, known, mask, window, staging)
@@ -55,12 +53,16 @@ def shape_from_depth(depth: Array, mask: Array | None, landmarks: Array, staging
             "a depth map needs `pixel_size`. Set it in dataset.yaml, "
             "or give the scan's kind in objects.csv"
         )
-    known, window = _locate(np.isfinite(depth) & (depth != 0), mask, staging)
+    pixel = staging.pixel_size * (staging.frame[1] / depth.shape[1] if staging.frame else 1)
+    depth = depth.astype(np.result_type(depth, np.float32), copy=False)
+    known = np.isfinite(depth) & (depth != 0)
+    if mask is None:
+        known &= ~_backdrop(depth[..., None], known, step=STEP * pixel)
+    known, window = _locate(known, mask, staging)
     sample = depth[known][:: 1 + known.size // 1_000_000].astype(np.float64)
     levels = np.unique(sample)
     if len(levels) == 1 and not known.all():
         raise InputError("it has one depth only. If it is an outline, set its kind to `silhouette`")
-    pixel = staging.pixel_size * (staging.frame[1] / depth.shape[1] if staging.frame else 1)
     height = np.where(known, (np.median(sample) - depth) / pixel, 0).astype(np.float32)
 
     landmarks = _carry(landmarks, window, staging.grid)
@@ -86,12 +88,23 @@ def main_parts(mask: Array) -> Array:
     return mask & (sizes >= 0.02 * sizes.max())[labels]
 
 
-def _flat_backdrop(values: Array) -> Array:
-    """The colour that fills nearly all of the border, as (128, 128, 255) does in many exports."""
-    same = (values == values[0, 0]).all(axis=2)
-    if np.concatenate([same[0], same[-1], same[:, 0], same[:, -1]]).mean() < 0.75 or same.all():
-        return np.zeros_like(same)
-    return ~ndimage.binary_fill_holes(~same)
+def border(image: Array) -> Array:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _backdrop(layers: Array, known: Array, *, step: float) -> Array:
+    """One value all round the object and a `step` away from it: a far plane, or flat blue."""
+    if not known[0, 0]:
+        return np.zeros_like(known)
+    same = (layers == layers[0, 0]).all(axis=2)
+    if border(same).mean() < 0.6:
+        return np.zeros_like(known)
+    outline = ndimage.binary_dilation(same, iterations=2) & known & ~same
+    # A gap in a handle is backdrop too, but a face of the object may have this value by chance.
+    labels, count = ndimage.label(same)
+    beside = ndimage.grey_dilation(labels, size=5)[outline]
+    votes = np.where(lengths(layers[outline] - layers[0, 0]) < step, -1, 1)
+    return same & (np.bincount(beside, votes, count + 1) > 0)[labels]
 
 
 def _locate(known: Array, mask: Array | None, staging: Staging) -> tuple[Array, Window]:
@@ -164,7 +177,7 @@ def _surface_mesh(surface: Surface) -> Mesh:
     rows, columns = np.indices(surface.mask.shape)
     positions = np.dstack([columns, rows, surface.height]).reshape(-1, 3)
     faces = lattice_faces(*surface.mask.shape)
-    smooth = np.ptp(positions[faces, 2], axis=1) < math.tan(math.radians(83))
+    smooth = np.ptp(positions[faces, 2], axis=1) < STEP
     used, faces = drop_unused(faces[surface.mask.flat[faces].all(axis=1) & smooth], len(positions))
     if not len(faces):
         raise InputError("the depth map is too steep to be a surface. Check `pixel_size`")

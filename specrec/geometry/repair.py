@@ -11,16 +11,26 @@ from specrec.geometry.topology import (
     distinct_faces,
     drop_unused,
     group_rows,
+    mean_by,
     sum_by,
     wind_alike,
 )
-from specrec.geometry.vectors import area_vectors, bounds, dot, lengths, longest_side
+from specrec.geometry.vectors import (
+    BLOCK,
+    area_vectors,
+    bounds,
+    dot,
+    face_areas,
+    lengths,
+    longest_side,
+)
 from specrec.scene import Array
 
 SMALL_HOLE = 0.1
 """A hole narrower than this share of the object's longest side is missing data, and is filled."""
 
-_MINOR_PART = 0.02  # of the largest part's faces, or of the object's area
+_MINOR_PART = 0.02  # of the area of the part with the most vertices
+_NEEDLE = 8.0  # times as long as it is wide
 _TOUCHING = 0.02  # of the object's longest side
 
 
@@ -41,16 +51,18 @@ def drop_strays(vertices: Array, faces: Array) -> Array:
         raise InputError("the scan has no surface. Export it again")
     parts = connected_parts(faces, len(vertices))
     face_parts = parts[faces[:, 0]]
-    counts = np.bincount(face_parts, minlength=len(vertices))
-    keep = counts >= _MINOR_PART * counts.max()
-    if counts[keep].sum() == len(faces):
+    if (face_parts == face_parts[0]).all():
+        return faces
+    counts = np.bincount(parts, minlength=len(vertices))
+    areas = np.bincount(face_parts, face_areas(vertices, faces), len(vertices))
+    large = areas >= _MINOR_PART * areas[counts.argmax()]
+    keep = large & ((counts >= 8) | (counts >= _MINOR_PART * counts.max()))
+    doubtful = np.flatnonzero(~keep[parts] & (counts[parts] > 1))
+    if not len(doubtful):
         return faces
     from scipy.spatial import KDTree
 
-    areas = np.bincount(face_parts, lengths(area_vectors(vertices, faces)), len(vertices))
-    keep |= (areas >= _MINOR_PART * areas[keep].sum()) & (counts >= 8)
     body = vertices[keep[parts]]
-    doubtful = np.flatnonzero(~keep[parts] & (counts[parts] > 0))
     reach = _TOUCHING * longest_side(body)
     tree = KDTree(body[:: 1 + len(body) // 200_000])
     gaps = tree.query(vertices[doubtful], distance_upper_bound=reach)[0]
@@ -68,12 +80,13 @@ def _weld(vertices: Array, faces: Array) -> tuple[Array, Array]:
 
 
 def _drop_spikes(vertices: Array, faces: Array) -> Array:
-    """A spike is a vertex farther from all its neighbours than the way round them."""
-    if len(faces) < 1000:  # a sharp tip on so coarse a mesh is meant
+    """A spike is the tip of needles whose bases together are shorter than any of its edges."""
+    shortest, bases, needles = np.full(len(vertices), np.inf), *np.zeros((2, len(vertices)))
+    _measure_needles(vertices, faces, shortest, bases, needles)
+    if len(faces) < 1000 or needles.sum() > 0.2 * len(faces):  # drawn, so every tip is meant
         return faces
-    shortest, ring = np.full(len(vertices), np.inf), np.zeros(len(vertices))
-    _measure_rings(vertices, faces, shortest, ring)
-    spikes = (shortest > ring) & (np.bincount(faces.reshape(-1), minlength=len(vertices)) >= 3)
+    fans = np.bincount(faces.reshape(-1), minlength=len(vertices))
+    spikes = (shortest > bases) & (needles > 0) & (3 * needles >= fans)
     return faces[~spikes[faces].any(axis=1)] if spikes.any() else faces
 
 
@@ -84,7 +97,7 @@ def _fill_holes(vertices: Array, faces: Array, edges: Array) -> tuple[Array, Arr
     labels = connected_parts(edges, len(vertices))
     _, loops, counts = np.unique(labels[edges[:, 0]], return_inverse=True, return_counts=True)
     start, end = vertices[edges[:, 0]], vertices[edges[:, 1]]
-    centres = sum_by(loops, start, len(counts)) / counts[:, None]
+    centres = mean_by(loops, start)
     start, end = start - centres[loops], end - centres[loops]
     radii = np.zeros(len(counts))
     np.maximum.at(radii, loops, lengths(start))
@@ -111,20 +124,32 @@ def _fill_holes(vertices: Array, faces: Array, edges: Array) -> tuple[Array, Arr
 def _wind_outwards(vertices: Array, faces: Array) -> Array:
     """Give each connected part a positive volume about the object's centre."""
     parts = connected_parts(faces, len(vertices))[faces[:, 0]]
-    arms = (vertices - np.mean(bounds(vertices), axis=0)).take(faces[:, 0], axis=0)
-    volumes = np.bincount(parts, dot(area_vectors(vertices, faces), arms))
-    return np.where((volumes < 0)[parts, None], faces[:, ::-1], faces).copy(order="C")
+    vertices = vertices - np.mean(bounds(vertices), axis=0)
+    volumes = np.zeros(len(vertices))
+    for start in range(0, len(faces), BLOCK):
+        block = faces[start : start + BLOCK]
+        cones = dot(area_vectors(vertices, block), vertices.take(block[:, 0], axis=0))
+        np.add.at(volumes, parts[start : start + BLOCK], cones)
+    inward = (volumes < 0)[parts]
+    faces[inward] = faces[inward, ::-1]
+    return faces
 
 
 @kernel
-def _measure_rings(points: Array, faces: Array, shortest: Array, ring: Array) -> None:
-    """Each vertex's shortest edge, and the total length of the edges opposite it."""
+def _measure_needles(
+    points: Array, faces: Array, shortest: Array, bases: Array, needles: Array
+) -> None:
+    """Each vertex's shortest edge, and the needles whose tip it is: their bases and number."""
     for face in range(len(faces)):
         for k in range(3):
-            a, b = faces[face, k], faces[face, (k + 1) % 3]
-            square = 0.0
+            tip, a, b = faces[face, k], faces[face, k - 1], faces[face, k - 2]
+            to_a = to_b = base = 0.0
             for axis in range(3):
-                square += (points[a, axis] - points[b, axis]) ** 2
-            length = math.sqrt(square)
-            shortest[a], shortest[b] = min(shortest[a], length), min(shortest[b], length)
-            ring[faces[face, (k + 2) % 3]] += length
+                to_a += (points[tip, axis] - points[a, axis]) ** 2
+                to_b += (points[tip, axis] - points[b, axis]) ** 2
+                base += (points[a, axis] - points[b, axis]) ** 2
+            edge = math.sqrt(min(to_a, to_b))
+            shortest[tip] = min(shortest[tip], edge)
+            if edge * edge > _NEEDLE**2 * base:
+                bases[tip] += math.sqrt(base)
+                needles[tip] += 1

@@ -12,7 +12,7 @@ from specrec.geometry.normals import mesh_with_normals
 from specrec.geometry.placement import Staging, grid_positions, place
 from specrec.geometry.render import render_mesh
 from specrec.geometry.repair import repair_mesh
-from specrec.geometry.simplify import simplify
+from specrec.geometry.simplify import merge_fine_detail, simplify
 from specrec.scene import Array, Mesh, Shape
 
 TURNTABLE_FACES = 40_000
@@ -22,7 +22,7 @@ def shape_from_mesh(vertices: Array, faces: Array, landmarks: Array, staging: St
     """`vertices` (v, 3) and `landmarks` (k, 3) are upright, in any units; `faces` are int32."""
     vertices, faces = repair_mesh(vertices, faces)
     to_grid = place(vertices, staging)
-    vertices = to_grid(vertices)
+    vertices, faces = merge_fine_detail(to_grid(vertices), faces)
     return view_mesh(mesh_with_normals(vertices, faces), to_grid(landmarks), staging)
 
 

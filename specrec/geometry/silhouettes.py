@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from specrec.errors import InputError
-from specrec.geometry.map_shapes import main_parts
+from specrec.geometry.map_shapes import border, main_parts
 from specrec.geometry.placement import Placement, Staging, grid_points, map_window, place
 from specrec.geometry.shapes import view_mesh
 from specrec.geometry.topology import lattice_faces
@@ -48,12 +48,14 @@ def shape_from_silhouette(image: Array, landmarks: Array, staging: Staging) -> S
 
 
 def _coverage(image: Array) -> Array:
-    """From 0 for the backdrop, which fills the border, to 1 for the object."""
+    """From 0 for the backdrop to 1 for the object, which is light unless the whole border is."""
     image = np.nan_to_num(image.astype(np.float32))
-    border = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-    contrast = np.abs(image - np.median(border))
-    if not contrast.any():
+    low, high = image.min(), image.max()
+    if low == high:
         raise InputError("the silhouette is blank. Paint the object white on black")
+    if (border(image) > (low + high) / 2).mean() > 0.8:
+        image = low + high - image
+    contrast = np.maximum(image - np.median(image[image < (low + high) / 2]), 0)
     return np.minimum(contrast / np.median(contrast[contrast > contrast.max() / 2]), 1)
 
 

@@ -22,7 +22,9 @@ def distinct_faces(faces: Array) -> Array:
     """Drop faces that repeat a vertex, or repeat another face in either winding."""
     a, b, c = faces.T
     faces = faces.compress((a != b) & (b != c) & (c != a), axis=0)
-    return faces.take(group_rows(np.sort(faces, axis=1))[0], axis=0)
+    a, b, c = faces.T
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    return faces.take(group_rows(np.stack([low, a + b + c, high], axis=1))[0], axis=0)
 
 
 def drop_unused(faces: Array, count: int) -> tuple[Array, Array]:
@@ -68,6 +70,12 @@ def lattice_faces(rows: int, columns: int) -> Array:
 def sum_by(groups: Array, values: Array, count: int) -> Array:
     """Add rows of `values` (n, k) by their group, to give (count, k)."""
     return np.stack([np.bincount(groups, column, count) for column in values.T], axis=1)
+
+
+def mean_by(groups: Array, values: Array) -> Array:
+    """Average rows of `values` (n, k) by their group. An empty group gives zeros."""
+    counts = np.bincount(groups)
+    return sum_by(groups, values, len(counts)) / np.maximum(counts, 1)[:, None]
 
 
 @kernel

@@ -5,6 +5,9 @@ import numpy as np
 from specrec.compiled import kernel
 from specrec.scene import Array
 
+BLOCK = 500_000
+"""Faces at a time, where all at once would take too much memory."""
+
 
 def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i", a, b)
@@ -34,6 +37,11 @@ def area_vectors(vertices: Array, faces: Array) -> Array:
     vectors = np.empty(faces.shape)
     _area_vectors(np.ascontiguousarray(vertices, np.float64), np.ascontiguousarray(faces), vectors)
     return vectors
+
+
+def face_areas(vertices: Array, faces: Array) -> Array:
+    blocks = np.array_split(faces, 1 + len(faces) // BLOCK)
+    return np.concatenate([lengths(area_vectors(vertices, block)) for block in blocks])
 
 
 @kernel
