@@ -71,5 +71,6 @@ def _read_triples(path: Path, count: int, *, positive: bool = False) -> list[Tri
             raise UnreadableError(path, f"{line.strip()} cannot describe a lamp", remedy, row)
         triples.append((x, y, z))
     if len(triples) != count:
-        raise UnreadableError(path, f"it has {len(triples)} rows for {count} photos", remedy)
+        problem = f"it has {len(triples)} rows for {count} photos in filenames.txt"
+        raise UnreadableError(path, problem, "Restore both from the DiLiGenT archive")
     return triples

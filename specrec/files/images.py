@@ -65,7 +65,8 @@ def open_image(path: Path) -> Iterator[ImageFile]:
 def decode_upright(image: ImageFile) -> Array:
     """Decode an image while it is open."""
     pixels = image.decode()
-    if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,) or pixels.dtype.kind not in "uif":
+    shaped = pixels.ndim in (2, 3) and pixels.shape[2:] <= (4,) and pixels.size > 0
+    if not shaped or pixels.dtype.kind not in "uif":
         raise ValueError("its pixels are neither grey nor colour")
     return turn_upright(pixels, image.orientation)
 
