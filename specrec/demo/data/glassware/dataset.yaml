@@ -1,0 +1,3 @@
+registration: rig
+material: glass
+pixel_size: 0.015

@@ -1,0 +1,2 @@
+registration: landmarks
+material: opaque
