@@ -61,4 +61,4 @@ def lambertian_gains(order: int) -> Array:
 def reflect(view: ArrayLike, normals: Array) -> Array:
     """The direction that a mirror shows at each unit normal, (n, 3); zero for a zero normal."""
     (view,) = unit_vectors(np.reshape(view, (1, -1)), "view")
-    return (2 * (normals @ view)[:, None] * normals - view) * normals.any(axis=1)[:, None]
+    return (2 * (normals @ view)[:, None] * normals - view) * np.any(normals, axis=1, keepdims=True)

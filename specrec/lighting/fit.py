@@ -63,25 +63,22 @@ def fit_lighting(
             raise InputError(f"lights must be a whole number, 1 or more, not {lights!r}")
     basis, images = _checked(basis, images)
 
-    norms = np.sqrt(np.einsum("ij,ij->i", images, images))
+    norms = np.sqrt(np.vecdot(images, images))
     if not np.isfinite(norms).all():
         raise InputError("images must be finite")
-    lit = np.flatnonzero(norms)
-    # Where the image or the basis is black, no light at all is the best there is.
-    solution = Solution(
-        np.zeros((len(images), basis.shape[1])), np.sign(norms), np.zeros(len(norms))
-    )
+    units = images / np.where(norms > 0, norms, 1)[:, None]
     gram = basis.T @ basis
-    if not np.isfinite(gram.trace()):
+    brightness = gram.trace()
+    if not np.isfinite(brightness):
         raise InputError("basis must be finite")
-    if not gram.trace():
-        solution.lower_bound[:] = solution.residual
-    elif len(lit):
-        units = images[lit] / norms[lit, None]
-        if constraint == "sdp" and solver == "native":
-            solution.improve(lit, _native_then_cvxpy(basis, gram, units))
-        else:
-            solution.improve(lit, _by_svd(basis, units, constraint, lights))
+
+    if brightness < 1e-280:  # a black model: no light helps, or none that a float can hold
+        dark = np.zeros((len(images), len(gram)))
+        solution = Solution(dark, np.sign(norms), np.sign(norms) * (not basis.any()))
+    elif constraint == "sdp" and solver == "native":
+        solution = _native_then_cvxpy(basis, gram, units)
+    else:
+        solution = _by_svd(basis, units, constraint, lights)
     return LightingFit(
         solution.coefficients * norms[:, None],
         solution.residual * norms,
@@ -106,17 +103,22 @@ def _checked(basis: ArrayLike, images: ArrayLike) -> tuple[Array, Array]:
 def _native_then_cvxpy(basis: Array, gram: Array, images: Array) -> Solution:
     from specrec.lighting.native import solve_native
 
-    guard = _ROUNDING * (gram.diagonal() + 0.01 * gram.diagonal().max())
+    # The guard is a tiny penalty on the lighting. Where it is well below the Gram matrix it barely
+    # moves the optimum, and ten times the penalty there is ample to take it out of the bound.
+    diagonal = gram.diagonal()
+    guard = _ROUNDING * (diagonal + diagonal.sum() / len(gram))
     found = solve_native(NormalEquations(gram + np.diag(guard), images @ basis))
-    # The guard is a tiny penalty on the lighting. Take it out of the bound ten times over: that
-    # costs nothing unless a nearly singular basis calls for huge lighting, which voids the bound.
-    slack = 10 * found.coefficients**2 @ guard
-    bounds = np.sqrt(np.maximum(found.lower_bound**2 - slack, 0))
+    bounds = np.sqrt(np.maximum(found.lower_bound**2 - 10 * found.coefficients**2 @ guard, 0))
+    try:
+        np.linalg.cholesky(gram - np.diag(np.where(diagonal, 10, -1) * guard))
+    except np.linalg.LinAlgError:  # nearly singular: far stronger lighting might do better
+        bounds[:] = 0
     solution = _measured(basis, images, found.coefficients, bounds)
+    if solution.certified().all():
+        return solution
     doubtful = np.flatnonzero(~solution.certified())
-    if len(doubtful):
-        solution.lower_bound[doubtful] = Reduced.from_images(basis, images[doubtful]).floors
-        doubtful = np.flatnonzero(~solution.certified())
+    solution.lower_bound[doubtful] = Reduced.from_images(basis, images[doubtful]).floors
+    doubtful = np.flatnonzero(~solution.certified())
     if len(doubtful):
         solution.improve(doubtful, _by_svd(basis, images[doubtful], "sdp", None))
     return solution
@@ -140,4 +142,4 @@ def _by_svd(basis: Array, images: Array, constraint: Constraint, lights: int | N
 def _measured(basis: Array, images: Array, coefficients: Array, bounds: Array) -> Solution:
     """Take the residuals from the pixels, rather than from any reduced form."""
     misfits = coefficients @ basis.T - images
-    return Solution(coefficients, np.sqrt(np.einsum("ij,ij->i", misfits, misfits)), bounds)
+    return Solution(coefficients, np.sqrt(np.vecdot(misfits, misfits)), bounds)

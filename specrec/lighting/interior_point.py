@@ -137,16 +137,23 @@ def _substitute(x: Array, u: Array, size: int) -> None:
     """x = (UᵀU)⁻¹x."""
     for block in range(0, size, _TILE):
         _row(x, x, u, 0, block, 0, block, 1.0, -1.0)
-        for i in range(block, min(block + _TILE, size)):
+        stop = min(block + _TILE, size)
+        for i in range(block, stop):
+            x[i] *= 1 / u[i, i]
+            for k in range(np.uintp(i + 1), np.uintp(stop)):
+                x[k] -= u[i, k] * x[i]
+    # The long sums come first, so that none waits for the entry just written.
+    for block in range(len(x) - _TILE, -1, -_TILE):
+        stop = min(block + _TILE, size)
+        for i in range(block, stop):
             total = x[i]
-            for k in range(block, i):
-                total -= u[k, i] * x[k]
-            x[i] = total * (1 / u[i, i])
-    for i in range(size - 1, -1, -1):
-        total = x[i]
-        for k in range(np.uintp(i + 1), np.uintp(size)):
-            total -= u[i, k] * x[k]
-        x[i] = total * (1 / u[i, i])
+            for k in range(np.uintp(block + _TILE), np.uintp(len(x))):
+                total -= u[i, k] * x[k]
+            x[i] = total
+        for i in range(stop - 1, block - 1, -1):
+            x[i] *= 1 / u[i, i]
+            for k in range(np.uintp(block), np.uintp(i)):
+                x[k] -= u[k, i] * x[i]
 
 
 @kernel
@@ -256,10 +263,11 @@ def _advance(
         return False
     for i in range(m):
         x[i] += step * dx[i]
+    # Move to the new S's frame: with I + step ΔS = UᵀU, V becomes U⁻ᵀV and Z becomes UZUᵀ.
     _divide(v, square, n)
     _lower(ds, square, n)
-    _combine(dz, 0.0, 1.0, z, step, dz)
-    _multiply(square, dz, ds, n)
+    _combine(target, 0.0, 1.0, z, step, dz)
+    _multiply(square, target, ds, n)
     _multiply(z, ds, square, n)
     return True
 
@@ -310,10 +318,10 @@ def solve(
     definite, a, whiten, targets = _reduce(gram, correlations, lights, inverse)
     if not definite:
         return
-    at, hessian, schur = _matrix(m, m), _matrix(m, m), _matrix(m, m)
+    at, hessian, curvature, schur = _matrix(m, m), _matrix(m, m), _matrix(m, m), _matrix(m, m)
     _transpose(at, a)
     _multiply(hessian, a, a, m)
-    rows = _matrix(n + 6, m)
+    rows = _matrix(n + 6, m)  # a constant height would be compiled as a further signature
     x, dx, y, b, gradient, dual = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
     v, zv, z = _matrix(n, m), _matrix(n, m), _matrix(n, n)
     ds, dz, target, square = _matrix(n, n), _matrix(n, n), _matrix(n, n), _matrix(n, n)
@@ -347,9 +355,9 @@ def solve(
                 break
             for i in range(0, m, _TILE):
                 for j in range(i, m, _TILE):
-                    _tile(schur, v, v, i, j, 0, n, 0.0, 1.0)
-                    _tile_times(schur, v, zv, i, j, 0, n, 1.0, 1.0)
-            _combine(schur, 0.0, 1.0, schur, 1.0, hessian)
+                    _tile(curvature, v, v, i, j, 0, n, 0.0, 1.0)
+                    _tile_times(curvature, v, zv, i, j, 0, n, 1.0, 1.0)
+            _combine(schur, 0.0, 1.0, curvature, 1.0, hessian)
             if not (_factor(schur, m) and _advance(x, gradient, schur, v, z, work, n, m)):
                 break
 

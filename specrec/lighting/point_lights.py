@@ -21,6 +21,7 @@ def solve_point_lights(reduced: Reduced, lights: int | None = None) -> Solution:
     scale = np.linalg.norm(images, axis=0).max()
     images /= scale
     strengths = np.array([_strengths(images, target) for target in reduced.targets])
+    strengths = strengths.reshape(-1, len(harmonics))
     coefficients = strengths @ harmonics / scale
 
     # The misfit is a certificate if no light would lessen it. Rounding decides that near zero.

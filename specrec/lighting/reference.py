@@ -17,22 +17,21 @@ class Program:
     """min ‖Ra - b‖ subject to T_d(a) ⪰ 0, compiled once for all R and b.
 
     The lighting has coefficients up to `lighting_order`, and the image depends on those up to
-    `order`. `squared` minimises the norm's square, which suits first-order solvers.
+    `order`.
     """
 
-    def __init__(self, order: int, d: int, lighting_order: int, *, squared: bool = False) -> None:
+    def __init__(self, order: int, d: int, lighting_order: int) -> None:
         size, side = (order + 1) ** 2, (d + 1) ** 2
         self.gaunt = gaunt_coefficients(d, lighting_order)
         self.matrix = cvxpy.Parameter((size, size))
         self.target = cvxpy.Parameter(size)
-        self.lighting = cvxpy.Variable((lighting_order + 1) ** 2)
+        self.lighting: Any = cvxpy.Variable((lighting_order + 1) ** 2)
         entries = self.gaunt.reshape(side**2, -1) @ self.lighting
         self.constraint = cvxpy.reshape(entries, (side, side), order="C") >> 0
         misfit = self.matrix @ self.lighting[:size] - self.target
-        cost = cvxpy.sum_squares(misfit) if squared else cvxpy.norm(misfit)
-        self.problem = cvxpy.Problem(cvxpy.Minimize(cost), [self.constraint])
+        self.problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.norm(misfit)), [self.constraint])
 
-    def solve(self, reduced: Reduced, solver: str = "CLARABEL", **options: Any) -> Solution:
+    def solve(self, reduced: Reduced) -> Solution:
         """Solve for each image, and check the answers: solvers are only nearly feasible."""
         rank, size = reduced.matrix.shape
         scale = np.linalg.norm(reduced.matrix, axis=0).max()
@@ -44,17 +43,17 @@ class Program:
         certificates = np.zeros_like(reduced.targets)
         for image, target in enumerate(reduced.targets):
             self.target.value = np.pad(target, (0, size - rank))
-            if self.run(solver, **options):
+            if self._run():
                 coefficients[image] = self._feasible(self.lighting.value)[:size] / scale
                 certificates[image] = self._certificate(self.constraint.dual_value, matrix, inverse)
         return Solution(coefficients, reduced.residuals(coefficients), reduced.bounds(certificates))
 
-    def run(self, solver: str, **options: Any) -> bool:
-        """Call the solver on the current parameters. False if it gives no answer."""
+    def _run(self) -> bool:
+        """Call Clarabel on the current parameters. False if it gives no answer."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the bounds will say
             try:
-                self.problem.solve(solver=solver, **options)
+                self.problem.solve(solver=cvxpy.CLARABEL, max_threads=1)
             except cvxpy.SolverError:
                 return False
         return self.lighting.value is not None and bool(np.isfinite(self.lighting.value).all())
@@ -80,8 +79,8 @@ class Program:
 
 
 def solve_reference(reduced: Reduced) -> Solution:
-    """Solve for each image with Clarabel."""
-    return _program(order_of(reduced.matrix.shape[1])).solve(reduced, max_threads=1)
+    """Solve for each image under T_d(a) ⪰ 0, with any order above the basis's left free."""
+    return _program(order_of(reduced.matrix.shape[1])).solve(reduced)
 
 
 @cache

@@ -7,8 +7,7 @@ from specrec.lighting.harmonics import real_harmonics, spread_directions
 from specrec.scene import Array
 
 _MEAN_ALBEDO = 0.5  # a photo cannot tell a dark object from a dim lamp
-_GLAZE = 0.04  # the mirror fraction of a dielectric, for an object that no photo shows
-_LEAST_MIRROR = 0.01  # a photo may miss the highlight, which does not make the object matte
+_GLAZE = 0.04  # the mirror fraction of glaze, glass and plastic
 _SHARPNESS = 32  # of the window on a highlight: it falls to a half at 17°
 _DARK = 0.6  # a pixel is half trusted where the shading is this share of its mean,
 _SHINY = 0.1  # or where the highlight adds this share to it
@@ -28,6 +27,7 @@ def estimate_reflectance(
     `image` (pixels,) is grey and taken from the direction `view`; only its `usable` pixels count.
     The albedo is the image over its shading, drawn to the mean where that is dark or shiny. The
     mirror fraction follows from the light in the strongest highlight against the shading's peak.
+    A photo may clip or miss its highlights, so the fraction is never put below that of a glaze.
     """
     assumed = np.full(len(normals), _MEAN_ALBEDO) if albedo is None else albedo
     sample = np.flatnonzero(usable)
@@ -45,7 +45,7 @@ def estimate_reflectance(
     if mirror is None:
         # A lamp of flux Φ puts mirror Φ into its highlight, and (1 - mirror) Φ / π into the peak.
         flux = glare * 4 * np.pi / (_SHARPNESS + 1)
-        mirror = max(float(flux / (flux + np.pi * shading[sample].max())), _LEAST_MIRROR)
+        mirror = max(float(flux / (flux + np.pi * shading[sample].max())), _GLAZE)
     if albedo is None:
         shine = glare * _window(reflected @ lamp) / (assumed * shading)
         trust = usable / (1 + (_DARK * level / shading) ** 2) / (1 + (shine / _SHINY) ** 2)

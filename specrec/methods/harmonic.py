@@ -13,6 +13,7 @@ from specrec.lighting.problem import MAX_ORDER, NormalEquations, Solution
 from specrec.lighting.reflectance import estimate_reflectance
 from specrec.lighting.search import search
 from specrec.methods.base import Explanation, Method, Model, Scores
+from specrec.methods.comparison import inner_mask
 from specrec.scene import Array, GalleryObject, Photos
 
 WORST = 10.0
@@ -68,7 +69,9 @@ class HarmonicMethod(Method):
         misfit[frames.hidden[0, comparison.pixels]] = 0
         images = np.zeros((3, *mask.shape), np.float32)
         images[:, mask] = misfit, diffuse, (rendering - diffuse) * (model["mirror"] > 0)
-        return Explanation(float(score), *images, lighting=lighting.astype(np.float32))
+        return Explanation(
+            float(score), images[0], images[1], images[2], lighting=lighting.astype(np.float32)
+        )
 
 
 class ConstrainedMethod(HarmonicMethod):
@@ -101,7 +104,7 @@ class ConstrainedMethod(HarmonicMethod):
 
 def prepare_model(item: GalleryObject, order: int, mirror: float | None) -> Model:
     """The basis over the object's inner pixels. What was not measured comes from a reference."""
-    mask = _inner(item.surface.mask)
+    mask = inner_mask(item.surface.mask)
     normals = item.surface.normals[mask]
     albedo = None if item.albedo is None else item.albedo[mask].mean(axis=1)
     image, usable, view = np.zeros(len(normals)), np.zeros(len(normals), bool), np.eye(3)[2]
@@ -121,13 +124,6 @@ def prepare_model(item: GalleryObject, order: int, mirror: float | None) -> Mode
         "basis": basis,
         "gram": rounded.T @ rounded,
     }
-
-
-def _inner(mask: Array) -> Array:
-    """Drop the outline, whose pixels are part backdrop. The frame's edge is no outline."""
-    padded = np.pad(mask, 1, mode="edge")
-    inner = mask & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
-    return inner if inner.any() else mask
 
 
 class _Frames:
