@@ -7,7 +7,7 @@ import numpy as np
 
 from specrec.scene import Array
 
-Finish = Literal["glossy", "matte", "metal", "glass", "blend"]
+Finish = Literal["glossy", "matte", "metal", "glass", "diffuse", "mirror"]
 Pattern = Literal["plain", "bands", "scrolls", "dots", "clouds"]
 
 # Linear R, G, B of a ground and of the paint that goes on it.
@@ -21,7 +21,7 @@ _PALETTE = (
     ((0.09, 0.14, 0.42), (0.66, 0.66, 0.64)),  # cobalt
 )
 _PAINTED: tuple[Pattern, ...] = ("scrolls", "bands", "dots")
-_ROUGHNESS = {"glossy": (0.08, 0.15), "matte": (0.4, 0.6), "metal": (0.15, 0.3), "glass": (0, 0)}
+_ROUGHNESS = {"glossy": (0.08, 0.15), "matte": (0.4, 0.6), "metal": (0.15, 0.3)}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,6 @@ class Glaze:
     pattern: Pattern = "plain"
     phase: float = 0.0  # moves the pattern
     roughness: float = 0.0  # GGX alpha
-    mirror: float = 0.0  # "blend" only: the share of a perfect mirror; the rest is diffuse
 
     def albedo(self, around: Array, height: Array) -> Array:
         """Linear R, G, B (..., 3) on the wall. `around` is in radians from +z towards +x."""
@@ -68,5 +67,5 @@ def family_glaze(rng: np.random.Generator, kind: int, finish: Finish, *, painted
         tuple(paint),
         _PAINTED[kind % len(_PAINTED)] if painted else "plain",
         phase=rng.uniform(0, 2 * np.pi),
-        roughness=rng.uniform(*_ROUGHNESS[finish]),
+        roughness=rng.uniform(*_ROUGHNESS.get(finish, (0, 0))),
     )

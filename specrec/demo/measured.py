@@ -1,5 +1,6 @@
 """The ball and the shaker of the 2005 experiments: one object, its albedo and mirror part known."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +11,26 @@ from specrec.demo.studio import Lighting, View, develop, direction, quantise
 from specrec.demo.vessels import ball, shaker
 from specrec.demo.writer import DatasetWriter
 
-MEASURED_OBJECTS = {
-    "ball": (ball, Glaze("blend", (0.75, 0.62, 0.3), (0.6, 0.3, 0.2), "clouds", mirror=0.04)),
-    "shaker": (shaker, Glaze("blend", (0.75, 0.75, 0.7), (0.3, 0.4, 0.6), "clouds", 2, mirror=0.1)),
+MEASURED_OBJECTS = {  # shape, diffuse part and mirror fraction
+    "ball": (ball, Glaze("diffuse", (0.75, 0.62, 0.3), (0.6, 0.3, 0.2), "clouds"), 0.04),
+    "shaker": (shaker, Glaze("diffuse", (0.75, 0.75, 0.7), (0.3, 0.4, 0.6), "clouds", 2), 0.1),
 }
 LAMPS = ((30, 140), (20, 40), (45, 10))  # slant and azimuth in degrees, one photo each
 LAMP_RADIUS = 12.0
 
 
-def generate_measured(folder: Path, name: str, *, size: int = 96, samples: int = 400) -> None:
+def generate_measured(folder: Path, name: str, *, size: int = 96, samples: int = 100) -> None:
     """Write a rig dataset of one object, with exact normals and unclipped 16-bit linear photos."""
-    make_vessel, glaze = MEASURED_OBJECTS[name]
+    make_vessel, glaze, mirror = MEASURED_OBJECTS[name]
     rng = np.random.default_rng(2005)
     writer = DatasetWriter(folder, rng, photos=len(LAMPS))
-    tracer, view = PathTracer(make_vessel(), glaze), View.rig(size)
+    view, velvet = View.rig(size), np.full((size, size, 3), 0.002)
+    # A convex object does not light itself, so its two parts can be traced apart and added.
+    # Mitsuba's own blend of them tints a perfect mirror and misses its stated share.
+    matte = PathTracer(make_vessel(), glaze)
+    shiny = PathTracer(make_vessel(), replace(glaze, finish="mirror"))
 
-    normals, albedo, covered = tracer.survey(view)
+    normals, albedo, covered = matte.survey(view)
     mask = covered > 0.98
     writer.row(
         "objects",
@@ -34,12 +39,15 @@ def generate_measured(folder: Path, name: str, *, size: int = 96, samples: int =
         kind="normals",
         mask=writer.image("mask.png", quantise(mask * 1.0, 8)),
         albedo=writer.image("albedo.png", quantise(albedo, 16)),
-        mirror=glaze.mirror,
+        mirror=mirror,
     )
     for seed, angles in enumerate(LAMPS):
         lighting = Lighting(direction(*angles), 1.0, 0.03, LAMP_RADIUS)
-        velvet = np.full((size, size, 3), 0.002)
-        radiance = tracer.photograph(view, lighting, velvet, lit=False, samples=samples, seed=seed)
+        diffuse, reflection = (
+            part.photograph(view, lighting, velvet, lit=False, samples=samples, seed=seed)
+            for part in (matte, shiny)
+        )
+        radiance = (1 - mirror) * diffuse + mirror * reflection
         photo = writer.photo(develop(rng, radiance * 0.9 / radiance.max(), bits=16))
         light = {f"light_{k}": f"{v:.4f}" for k, v in zip("xyz", lighting.direction, strict=True)}
         writer.row("photos", photo=photo, object=name, **light)

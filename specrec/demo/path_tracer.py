@@ -190,10 +190,7 @@ def _bsdf(glaze: Glaze, paint: Plugin) -> Plugin:
             return {"type": "roughconductor", "specular_reflectance": paint, **lobe}
         case "glass":
             return {"type": "dielectric", "int_ior": 1.5}
-        case "blend":
-            return {
-                "type": "blendbsdf",
-                "weight": glaze.mirror,
-                "first": {"type": "diffuse", "reflectance": paint},
-                "second": {"type": "conductor"},
-            }
+        case "diffuse":
+            return {"type": "diffuse", "reflectance": paint}
+        case "mirror":
+            return {"type": "conductor"}

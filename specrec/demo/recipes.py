@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from specrec.demo.glazes import Finish
 from specrec.demo.studio import Backdrop
 from specrec.errors import InputError
 from specrec.scene import Registration
@@ -25,7 +24,7 @@ class Recipe:
     relief: float = 3.0  # typical slope of the relief that tells a family's members apart
     spread: float = 0.0  # relative difference between their outlines
     fittings: bool = False  # handles, spouts and oval sections
-    finish: Finish = "glossy"
+    finish: Literal["glossy", "matte", "metal", "glass"] = "glossy"
     painted: float = 0.0  # share of the families that have a pattern
 
     scan_grid: tuple[int, int] = (72, 120)  # vertices along and around the axis
@@ -50,8 +49,6 @@ class Recipe:
             raise InputError("size must be 16 pixels or more.")
         if self.scan_grid[0] * self.scan_grid[1] > 50_000:
             raise InputError("scan_grid may hold 50,000 vertices at most.")
-        if self.finish == "blend":
-            raise InputError("Choose a finish from glossy, matte, metal and glass.")
 
 
 _TURNED = Recipe(seed=16, registration="turntable", relief=6.0, fittings=True, painted=0.2)

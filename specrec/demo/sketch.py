@@ -4,6 +4,7 @@ Photos are shaded straight from the normals that recognition itself renders, wit
 or interreflections. That flatters the recognisers, so do not measure accuracy on them.
 """
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ def generate(
         registration=registration,
         scan_grid=(round(72 * detail), round(120 * detail)),
     )
-    generator.generate(Path(folder), recipe, renderer=lambda *pot: Sketcher(*pot, recipe.scan_grid))
+    generator.generate(Path(folder), recipe, renderer=partial(Sketcher, grid=recipe.scan_grid))
 
 
 class Sketcher:

@@ -67,9 +67,10 @@ class Vessel:
     def landmarks(self) -> dict[str, Array]:
         """Both ends of the foot, of the widest part and of the rim."""
         widest = np.argmax(self.outline[: len(self.outline) * 3 // 4, 0])
+        levels = {"foot": self.outline[0], "belly": self.outline[widest], "rim": self.outline[-1]}
         return {
-            f"{level}_{side}": self.points(*self.outline[row], np.array(around))
-            for level, row in (("foot", 0), ("belly", widest), ("rim", -1))
+            f"{level}_{side}": self.points(radius, height, np.array(around))
+            for level, (radius, height) in levels.items()
             for side, around in (("left", -np.pi / 2), ("right", np.pi / 2))
         }
 
@@ -77,7 +78,7 @@ class Vessel:
         """Add the base and the inner wall to a section."""
         # Repeating an edge just beside itself keeps smooth shading from rounding it off.
         nudge = np.array([1e-3, 0])
-        parts = [[(1e-4, outer[0, 1]), outer[0] - nudge], outer, [outer[-1] - nudge]]
+        parts = [np.array([(1e-4, outer[0, 1])]), outer[:1] - nudge, outer, outer[-1:] - nudge]
         if self.floor is not None:
             parts.append(outer[outer[:, 1] > self.floor][::-1] - (_WALL, 0))
         section = np.concatenate(parts)
@@ -113,7 +114,8 @@ def glass_family(
     for _ in range(size):
         radii = [0.38, 0.36, 0.10, 0.045, 0.045, *(shared * rng.normal(1, spread, len(shared)))]
         height = 2 * _STEPS - 1
-        radius = _smooth(PchipInterpolator(heights, radii)(height))
+        # Smoothing rounds off jumps in curvature, which blown glass does not have.
+        radius = gaussian_filter1d(PchipInterpolator(heights, radii)(height), 6, mode="nearest")
         outline = np.column_stack([radius, height])
         glasses.append(Vessel(outline, start + 0.05, _waves(rng, relief, lobes=0)))
     return glasses
@@ -178,8 +180,3 @@ def _resample(curve: Array, count: int) -> Array:
     distance = np.append(0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
     steps = np.linspace(0, distance[-1], count)
     return np.column_stack([np.interp(steps, distance, column) for column in curve.T])
-
-
-def _smooth(values: Array) -> Array:
-    """Round off jumps in curvature, which blown glass does not have."""
-    return gaussian_filter1d(values, 6, mode="nearest")
