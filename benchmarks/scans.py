@@ -15,9 +15,10 @@ import numpy as np
 from specrec.dataset.model import Options, ScanFile
 from specrec.files.shapes import read_shape
 from specrec.geometry.denoise import denoise_normals
+from specrec.geometry.polygons import area_vectors
 from specrec.geometry.render import render_mesh
 from specrec.geometry.topology import lattice_faces, sum_by
-from specrec.geometry.vectors import area_vectors, lengths, unit
+from specrec.geometry.vectors import lengths, unit
 from specrec.scene import Array
 
 FORMATS = ("binary.ply", "ascii.ply", "binary.stl", "text.obj", "text.off", "cloud.ply")

@@ -9,7 +9,8 @@ weighs the two principal directions of its local covariance apart.
 import numpy as np
 from scipy import sparse
 
-from specrec.geometry.vectors import dot, face_areas, unit
+from specrec.geometry.polygons import face_areas
+from specrec.geometry.vectors import dot, unit
 from specrec.scene import Array
 
 # The passes of averaging at which each band ends, and its share of the variance that white noise

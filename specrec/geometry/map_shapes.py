@@ -4,12 +4,13 @@ import numpy as np
 from scipy import ndimage
 
 from specrec.errors import InputError
+from specrec.geometry.denoise import denoise_normals
 from specrec.geometry.depth import STEP, depth_surface
 from specrec.geometry.holes import fill_holes
 from specrec.geometry.normal_maps import decode_normals, flipped_curl_ratio
 from specrec.geometry.placement import Staging, grid_points, map_window, place
 from specrec.geometry.shapes import view_mesh
-from specrec.geometry.topology import drop_unused, lattice_faces
+from specrec.geometry.topology import lattice_faces
 from specrec.geometry.vectors import lengths, unit
 from specrec.scene import Array, Mesh, Shape, Surface
 
@@ -70,7 +71,10 @@ def shape_from_depth(depth: Array, mask: Array | None, landmarks: Array, staging
     zoom = (reduced[3] - reduced[2]) / (window[3] - window[2])
     quantum = np.diff(levels).min() / pixel if len(levels) > 8 else 0.0
     surface = depth_surface(height[..., 0] * np.float32(zoom), known, quantum=quantum * zoom)
-    shape = _finish(fill_holes(surface, within=mask), landmarks, reduced, staging)
+    surface = fill_holes(surface, within=mask)
+    mesh = _surface_mesh(surface)
+    surface.normals[surface.mask] = denoise_normals(mesh.vertices, mesh.faces, mesh.normals)
+    shape = _finish(surface, landmarks, reduced, staging)
     if not staging.turntable:
         return shape
     mesh = _surface_mesh(shape.surface)
@@ -174,12 +178,12 @@ def _finish(surface: Surface, landmarks: Array, window: Window, staging: Staging
 
 def _surface_mesh(surface: Surface) -> Mesh:
     """Join neighbouring pixels, but not across a step in depth."""
-    rows, columns = np.indices(surface.mask.shape)
-    positions = np.dstack([columns, rows, surface.height]).reshape(-1, 3)
-    faces = lattice_faces(*surface.mask.shape)
-    smooth = np.ptp(positions[faces, 2], axis=1) < STEP
-    used, faces = drop_unused(faces[surface.mask.flat[faces].all(axis=1) & smooth], len(positions))
+    mask = surface.mask
+    rows, columns = np.nonzero(mask)
+    points = grid_points(np.column_stack([columns, rows, surface.height[mask]]), mask.shape)
+    faces = lattice_faces(*mask.shape)
+    faces = (np.cumsum(mask, dtype=np.int32) - 1)[faces[mask.flat[faces].all(axis=1)]]
+    faces = faces[np.ptp(points[faces, 2], axis=1) < STEP]
     if not len(faces):
         raise InputError("the depth map is too steep to be a surface. Check `pixel_size`")
-    points = grid_points(positions[used], surface.mask.shape)
-    return Mesh(points, faces, surface.normals.reshape(-1, 3)[used])
+    return Mesh(points, faces, surface.normals[mask])

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from specrec.geometry.denoise import denoise_normals
+from specrec.geometry.polygons import area_vectors
 from specrec.geometry.topology import connected_parts, group_rows, sum_by
-from specrec.geometry.vectors import area_vectors, dot, lengths, unit
+from specrec.geometry.vectors import dot, lengths, unit
 from specrec.scene import Array, Mesh
 
 _LONG_EDGE = 6.0  # pixels; faces this long were drawn or decimated, and show no scanner noise

@@ -1,9 +1,13 @@
-"""Cut polygons into triangles."""
+"""Cut polygons into triangles, and measure triangles."""
 
 import numpy as np
 
 from specrec.compiled import kernel
+from specrec.geometry.vectors import lengths
 from specrec.scene import Array
+
+BLOCK = 500_000
+"""Faces at a time, where all at once would take too much memory."""
 
 
 def triangulate(vertices: Array, corners: Array, sides: Array) -> Array:
@@ -20,12 +24,33 @@ def triangulate(vertices: Array, corners: Array, sides: Array) -> Array:
     return faces
 
 
+def area_vectors(vertices: Array, faces: Array) -> Array:
+    """Each face's normal times its area, (f, 3)."""
+    vectors = np.empty(faces.shape)
+    _area_vectors(np.ascontiguousarray(vertices, np.float64), np.ascontiguousarray(faces), vectors)
+    return vectors
+
+
+def face_areas(vertices: Array, faces: Array) -> Array:
+    blocks = np.array_split(faces, 1 + len(faces) // BLOCK)
+    return np.concatenate([lengths(area_vectors(vertices, block)) for block in blocks])
+
+
 @kernel
 def _turn(points: Array, x: int, y: int, a: int, b: int, c: int) -> float:
     """Twice the signed area of a triangle in the plane of axes x and y."""
     return (points[b, x] - points[a, x]) * (points[c, y] - points[a, y]) - (
         points[b, y] - points[a, y]
     ) * (points[c, x] - points[a, x])
+
+
+@kernel
+def _area_vectors(points: Array, faces: Array, vectors: Array) -> None:
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        vectors[face, 0] = _turn(points, 1, 2, a, b, c) / 2
+        vectors[face, 1] = _turn(points, 2, 0, a, b, c) / 2
+        vectors[face, 2] = _turn(points, 0, 1, a, b, c) / 2
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from specrec.compiled import kernel
 from specrec.errors import InputError
+from specrec.geometry.polygons import BLOCK, area_vectors
 from specrec.geometry.topology import (
     connected_parts,
     distinct_faces,
@@ -15,21 +16,13 @@ from specrec.geometry.topology import (
     sum_by,
     wind_alike,
 )
-from specrec.geometry.vectors import (
-    BLOCK,
-    area_vectors,
-    bounds,
-    dot,
-    face_areas,
-    lengths,
-    longest_side,
-)
+from specrec.geometry.vectors import bounds, dot, lengths, longest_side
 from specrec.scene import Array
 
 SMALL_HOLE = 0.1
 """A hole narrower than this share of the object's longest side is missing data, and is filled."""
 
-_MINOR_PART = 0.02  # of the area of the part with the most vertices
+_MINOR_PART = 0.12  # of the radius of the part with the most vertices
 _NEEDLE = 8.0  # times as long as it is wide
 _TOUCHING = 0.02  # of the object's longest side
 
@@ -54,9 +47,10 @@ def drop_strays(vertices: Array, faces: Array) -> Array:
     if (face_parts == face_parts[0]).all():
         return faces
     counts = np.bincount(parts, minlength=len(vertices))
-    areas = np.bincount(face_parts, face_areas(vertices, faces), len(vertices))
-    large = areas >= _MINOR_PART * areas[counts.argmax()]
-    keep = large & ((counts >= 8) | (counts >= _MINOR_PART * counts.max()))
+    offsets = vertices - mean_by(parts, vertices)[parts]
+    radii = np.sqrt(np.bincount(parts, dot(offsets, offsets), len(counts)) / np.maximum(counts, 1))
+    # A far-flung triangle is large too, but a solid has more corners.
+    keep = (radii >= _MINOR_PART * radii[counts.argmax()]) & (counts >= min(8, counts.max()))
     doubtful = np.flatnonzero(~keep[parts] & (counts[parts] > 1))
     if not len(doubtful):
         return faces

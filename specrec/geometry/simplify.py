@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from specrec.geometry.polygons import face_areas
 from specrec.geometry.topology import (
     connected_parts,
     distinct_faces,
@@ -11,7 +12,7 @@ from specrec.geometry.topology import (
     group_rows,
     mean_by,
 )
-from specrec.geometry.vectors import face_areas, unit
+from specrec.geometry.vectors import unit
 from specrec.scene import Array, Mesh
 
 _FACES_PER_CELL = 2.5  # of surface, on average over its orientations

@@ -127,7 +127,7 @@ def test_a_mask_selects_the_object_and_must_fit(tmp_path):
         read(path, mask=png(tmp_path / "small.png", np.uint8(mask[1:])))
 
 
-@pytest.mark.parametrize("size", [40, 400])
+@pytest.mark.parametrize("size", [42, 400])
 def test_a_map_fills_its_own_grid_and_carries_its_landmarks(tmp_path, size):
     depth = np.pad(depth_in_mm(size), ((30, 0), (0, 50)))
     depth[0, -1] = 100
@@ -135,7 +135,7 @@ def test_a_map_fills_its_own_grid_and_carries_its_landmarks(tmp_path, size):
     centre = ((size - 1) / 2, 30 + (size - 1) / 2)
     shape = read(npy(tmp_path / "depth.npy", depth), options, landmarks=(centre,))
     truth = true_ellipsoid(radii=np.array([0.7, 1, 0.5]) * 30 * PIXEL)
-    assert_alike(shape.surface, truth, within=2, overlap=0.93)
+    assert_alike(shape.surface, truth, within=1, overlap=0.93)
     expected = [[31.5, 31.5, shape.surface.height.max()]]
     np.testing.assert_allclose(shape.landmarks, expected, atol=0.05)
 
