@@ -4,12 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from specrec.geometry.vectors import unit
 from specrec.scene import Array
-
-
-def unit(vectors: Array) -> Array:
-    """Scale along the last axis to unit length, leaving zeros as they are."""
-    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-30)[..., None]
 
 
 def allowed_centres(lights: Array, views: Array, *, tolerance: float, count: int) -> Array:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from specrec.compiled import kernel
-from specrec.highlights.cone import allowed_centres, unit
+from specrec.geometry.vectors import unit
+from specrec.highlights.cone import allowed_centres
 from specrec.highlights.disk import Disks, find_disks
 from specrec.scene import Array
 

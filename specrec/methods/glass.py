@@ -20,11 +20,11 @@ class Glass(Method):
 
     material = "glass"
     needs = "nothing"
-    seconds_per_pair = 3e-5
+    seconds_per_pair = 7e-5
 
     @dataclass(frozen=True)
     class Settings:
-        threshold: float = 0.3  # of the brightest pixel
+        threshold: float = 0.3  # of the object's brightest pixel
         light_tolerance: float = 10.0  # degrees
 
         def __post_init__(self) -> None:
@@ -42,13 +42,12 @@ class Glass(Method):
         return {"mask": surface.mask, "normals": np.stack([side.T for side in sides])}
 
     def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:
-        candidates = self._candidates(photos)
-        overlaps = [self._fit(model, candidates, photos)[0] for model in models]
+        grey = photos.grey()
+        overlaps = [self._fit(model, grey, photos)[0] for model in models]
         return Scores.exact(1 - np.stack(overlaps, axis=1))
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
-        candidates = self._candidates(photo)
-        overlap, disk = self._fit(model, candidates, photo)
+        overlap, disk, candidates = self._fit(model, photo.grey(), photo)
         highlights = np.zeros_like(model["mask"])
         highlights.flat[np.flatnonzero(model["mask"])[disk.pixels]] = True
         return Explanation(
@@ -59,14 +58,15 @@ class Glass(Method):
             details={"candidates": candidates[0], "disk": (disk.centres[0], float(disk.angles[0]))},
         )
 
-    def _candidates(self, photos: Photos) -> Array:
-        grey = photos.grey()
-        return grey > self.settings.threshold * grey.max(axis=(1, 2), keepdims=True)
+    def _fit(self, model: Model, grey: Array, photos: Photos) -> tuple[Array, Disks, Array]:
+        """The overlaps, (q,), the disks, and the candidates, shaped like `grey`.
 
-    def _fit(self, model: Model, candidates: Array, photos: Photos) -> tuple[Array, Disks]:
-        """The overlaps, (q,), and the disks. Candidates off the object count against it."""
-        candidates = candidates.reshape(len(photos), -1)
-        marked = candidates.take(np.flatnonzero(model["mask"]), axis=1)
+        A lamp in the backdrop does not set the threshold, but candidates off the object count
+        against it, so that it cannot win by covering only a part of the highlights.
+        """
+        on_object = grey.reshape(len(grey), -1).take(np.flatnonzero(model["mask"]), axis=1)
+        levels = self.settings.threshold * on_object.max(axis=1, initial=0, keepdims=True)
+        marked, candidates = on_object > levels, grey > levels[..., None]
         lights, views = photos.lights.copy(), photos.views
         unknown = np.isnan(lights).any(axis=1)
         if unknown.any():
@@ -81,5 +81,5 @@ class Glass(Method):
         centres = allowed_centres(lights, views, tolerance=tolerance, count=_CENTRES)
         disks = find_disks(model["normals"], marked, centres)
         both = np.bincount(disks.photos, marked[disks.photos, disks.pixels], len(photos))
-        either = candidates.sum(axis=1) + np.diff(disks.starts) - both
-        return both / np.maximum(either, 1), disks
+        either = np.count_nonzero(candidates, axis=(1, 2)) + np.diff(disks.starts) - both
+        return both / np.maximum(either, 1), disks, candidates

@@ -73,4 +73,4 @@ def _mean_square(model: Model, directions: Array, sloped: Array) -> Array:
         squares = angles.astype(np.float32)
         below_chance += _CHANCE * counted.sum(axis=0, dtype=np.int16)
         below_chance -= _RADIANS**2 * np.einsum("pq,pq->q", squares, squares)
-    return _CHANCE - below_chance / max(np.count_nonzero(model["mask"]), 1)
+    return _CHANCE - below_chance / max(int(np.count_nonzero(model["mask"])), 1)

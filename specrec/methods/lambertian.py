@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specrec.highlights.cone import unit
+from specrec.geometry.vectors import unit
 from specrec.highlights.diffuse import harmonic_subspace, light_estimator, shared_albedo
 from specrec.methods.base import Explanation, Model
 from specrec.methods.comparison import (

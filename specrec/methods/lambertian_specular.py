@@ -61,11 +61,9 @@ class LambertianSpecular(Lambertian):
         highlights, specular = np.zeros_like(mask), np.zeros_like(grey[0])
         highlights.flat[inside], specular.flat[inside] = True, norm * profile
         albedo = diffuse.details["albedo"]
+        matte, fit = images[0, disk.pixels], fits[0, disk.pixels]
         if "albedo" in model:  # section 3.5: what the profile leaves is the albedo's doing
-            fit = fits[0, disk.pixels]
-            albedo.flat[inside] *= np.divide(
-                images[0, disk.pixels], fit, out=np.ones_like(fit), where=fit > 0
-            )
+            albedo.flat[inside] *= np.divide(matte, fit, out=np.ones_like(fit), where=fit > 0)
         outwards = np.argsort(disk.reach)
         angles = np.degrees(2 * np.arcsin(disk.reach[outwards] * min(disk.radii[0] / 2, 1)))
         return replace(
@@ -78,6 +76,7 @@ class LambertianSpecular(Lambertian):
                 "candidates": paint(mask, found.candidates[0]),
                 "disk": (disk.centres[0], float(disk.angles[0])),
                 "profile": (angles, norm * profile[outwards]),
+                "excess": norm * (matte - fit + profile)[outwards],  # what the profile fits
                 "shading_light": found.lights[0],
             },
         )
