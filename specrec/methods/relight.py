@@ -1,48 +1,69 @@
-"""Explain the photo with one physical scene, and judge the explanation where objects differ."""
+"""Explain the photo with one physical scene, and judge the explanation where objects differ.
 
+A first look weighs every object without knowing the light. The leaders are then rendered under the
+lamps that suit each best, and weighed again. A score is exp(-evidence), so 1 means no evidence.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
-from specrec.relighting.curve import along_curve, curve_through, pyramid, read, scatter
-from specrec.relighting.evidence import compare
-from specrec.relighting.fitting import correction, fit_rendering
-from specrec.relighting.glance import describe_object, describe_photo, glance
-from specrec.relighting.material import UNKNOWN_FINISH, estimate_material
-from specrec.relighting.photo import GREY, OPPONENTS, observe
-from specrec.relighting.reflectance import POWER, directions_of, lamps_of
-from specrec.relighting.tune import T
+from specrec.methods.comparison import inner_mask
+from specrec.relighting.correction import fit_correction
+from specrec.relighting.curve import along_curve, curve_through, read, scatter
+from specrec.relighting.evidence import rendering_evidence
+from specrec.relighting.glance import (
+    CUE_WEIGHTS,
+    HUES,
+    describe_object,
+    describe_photo,
+    glance,
+    mean_hue,
+)
+from specrec.relighting.material import (
+    MATTE_FINISH,
+    UNKNOWN_FINISH,
+    Material,
+    estimate_material,
+    measured_material,
+)
+from specrec.relighting.photo import GREY, observe
+from specrec.relighting.reflectance import directions_of, harmonics_of
+from specrec.relighting.rendering import fit_rendering
 from specrec.scene import Array, GalleryObject, Photos
 
-W = np.array([[1, 0.12, 0.06], [0.77, 0.06, 0.13], [1.2, 0.02, 0], [0.2, 0.08, 0.08]])
-
-
-def _interior(mask: Array) -> Array:
-    padded = np.pad(mask, 1, mode="edge")
-    return mask & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
-
-
-def total(sums, hue, rendered=0):
-    counts = np.maximum(sums[..., 3:4, :], 1)
-    z = counts[..., 0] / 576
-    parts = np.concatenate([sums[..., :3, :], np.zeros_like(counts) + rendered], axis=-2) / counts
-    v = parts * W
-    v[..., 3, :] *= z**0.56
-    v[..., 0] *= z**-0.78
-    shift = ((sums[..., 4, :2] / (sums[..., 4, 2:] + 1e-9) - hue) ** 2).sum(axis=-1)
-    return v.sum(axis=(-1, -2)) - 0.12 * np.log1p(np.nan_to_num(shift) / 0.16), parts, shift
+_LIGHTING_ORDER = 2
+_EVEN_AREA = 24 * 24  # on a larger grid the lamps are surer, and the rendering outweighs the glance
 
 
 class Relight(Method):
     needs = "nothing"
-    seconds_per_pair = 1.5e-4
+    seconds_per_pair = 4e-5
 
     @dataclass(frozen=True)
     class Settings:
-        shortlist: int = 10
-        lamps: int = 10
+        shortlist: int = 10  # objects that are rendered for each photo
+        lamps: int = 10  # the most that a photo may be given
+        albedo: bool = True  # use references and measured albedos; otherwise shape alone
+        colour: bool = True  # compare hues
+        highlights: bool = True  # render a glossy lobe
+        correction: bool = True  # add a smooth function of the normal to the lamps
+        rendering: bool = True  # let the rendering count; otherwise the first look is final
+
+        def __post_init__(self) -> None:
+            if not 2 <= self.shortlist <= 256:
+                raise ValueError(f"shortlist must be from 2 to 256, not {self.shortlist}")
+            if not 1 <= self.lamps <= 32:
+                raise ValueError(f"lamps must be from 1 to 32, not {self.lamps}")
+
+    def __init__(self, **settings: int | bool) -> None:
+        super().__init__(**settings)
+        self._cues = CUE_WEIGHTS.copy()
+        self._cues[HUES] *= self.settings.colour
 
     @property
     def shortlist(self) -> int:
@@ -50,100 +71,78 @@ class Relight(Method):
 
     def prepare(self, item: GalleryObject) -> Model:
         grid = item.surface.mask.shape
-        places = np.flatnonzero(
-            along_curve(_interior(item.surface.mask) if T.get("erode", 1) else item.surface.mask)
-        )
+        places = np.flatnonzero(along_curve(inner_mask(item.surface.mask)))
         pixels = curve_through(*grid)[places]
         normals = read(item.surface.normals, pixels)
-        material = None
-        if item.references is not None:
-            material = estimate_material(
-                normals, pixels, item.references, lamps=self.settings.lamps
-            )
-        albedo, finish = material or (np.ones_like(normals), UNKNOWN_FINISH)
-        weight = np.minimum(GREY @ albedo, 1) ** 2
-        hue = OPPONENTS @ np.log(albedo) @ weight / weight.sum() if material else np.full(2, np.nan)
+        known = self._material(item, normals, pixels)
+        material = known or Material(np.ones_like(normals), UNKNOWN_FINISH)
         return {
-            "places": places,
-            "normals": normals,
-            "albedo": albedo,
-            "finish": finish,
-            "hue": hue,
-            **describe_object(normals, albedo, places, grid),
+            "places": places.astype(np.int32),
+            "normals": normals.astype(np.float16),
+            "albedo": material.albedo.astype(np.float16),
+            "finish": material.finish if self.settings.highlights else MATTE_FINISH,
+            "hue": mean_hue(known.albedo) if known else np.empty(0, np.float32),
+            **describe_object(normals, material.albedo, places, grid),
         }
 
     def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:
-        sums = np.zeros((len(photos), len(models), 5, 3))
-        for index, row in enumerate(sums):
+        looks = np.empty((len(photos), len(models), 2))
+        for index, row in enumerate(looks):
             described = describe_photo(photos[index])
-            for model, out in zip(models, row, strict=True):
-                glance(model, described, out)
-        return Scores.exact(np.exp(-total(sums, np.array([m["hue"] for m in models]))[0]))
+            for column, model in enumerate(models):
+                row[column] = glance(model, described, self._cues)
+        coverage = np.array([len(model["places"]) for model in models]) / _area(photos)
+        return Scores.exact(np.exp(-self._weigh(looks[..., 0], looks[..., 1], coverage)))
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
-        shape = photo.valid.shape[1:]
-        curve = curve_through(*shape)
+        grid = photo.valid.shape[1:]
+        curve = curve_through(*grid)
         shown = np.flatnonzero(photo.valid.ravel()[curve[model["places"]]])
         places = model["places"][shown]
-        pixels = curve[places]
-        seen = observe(photo, pixels)
+        seen = observe(photo, curve[places])
         if seen is None:
-            black = np.zeros((*shape, 3), np.float32)
-            return Explanation(
-                2.0,
-                black[..., 0],
-                black,
-                black,
-                np.zeros(shape, bool),
-                np.zeros(9),
-                np.float32([0, 0, 1]),
-            )
-        normals, albedo = model["normals"].take(shown, axis=1), model["albedo"].take(shown, axis=1)
-        fit = fit_rendering(
-            seen, normals, albedo, model["finish"], lamps=T.get("lamps", self.settings.lamps)
+            return _nothing_seen(grid)
+        normals, albedo = (
+            model[name].take(shown, axis=1).astype(np.float32) for name in ("normals", "albedo")
         )
+        if not len(model["hue"]):
+            albedo *= seen.radiance.mean(axis=1, keepdims=True) + 1e-3
+
+        fit = fit_rendering(seen, normals, albedo, model["finish"], lamps=self.settings.lamps)
         diffuse = albedo * fit.shading
-        full = diffuse + fit.specular
         plain = albedo.mean(axis=1, keepdims=True) * fit.shading + fit.specular
-        t, s, a = seen.log(seen.radiance), seen.log(plain), seen.log(full)
-        a -= s
-        c, x = correction(t - s - a, normals, a[None], ~seen.clipped)
-        s += c
-        images = pyramid(scatter(np.stack([t, s, a, ~seen.clipped]), places, len(curve)))
-        rendered, sums = np.zeros(3), np.zeros((5, 3))
-        compare(
-            model["tiles"],
-            images,
-            rendered,
-            T.get("l1", 0.1),
-            T.get("l2", 0.01),
-            T.get("m2", 0.3),
-            T.get("c2", 1e-5),
-            T.get("cr2", 0.001),
-            T.get("cap", 2.0),
+        observed, rendered = seen.log(seen.radiance), seen.log(diffuse + fit.specular)
+        markings = rendered - seen.log(plain)
+        correction = np.zeros_like(rendered)
+        if self.settings.correction:
+            correction = fit_correction(observed - rendered, normals, markings, ~seen.clipped)
+
+        evidence, hue_shift = glance(model, describe_photo(photo), self._cues)
+        parts = [evidence]
+        if self.settings.rendering:
+            logs = np.stack([observed, rendered - markings + correction, markings])
+            evidence *= (_EVEN_AREA / _area(photo)) ** 0.75
+            parts.append(rendering_evidence(model, logs, ~seen.clipped, places, len(curve)))
+            evidence += parts[-1]
+        evidence = float(self._weigh(evidence, hue_shift, len(model["places"]) / _area(photo)))
+
+        gain = seen.exposure * np.exp(correction - correction.mean())
+        diffuse, specular = gain * diffuse, gain * fit.specular
+        residual = GREY @ (seen.exposure * seen.radiance - diffuse - specular)
+        shiny = GREY @ specular > 0.3 * np.maximum(GREY @ diffuse, seen.exposure)
+        images = scatter(
+            np.vstack([diffuse, specular, residual, shiny]), curve[places], _area(photo)
         )
-        glance(model, describe_photo(photo), sums)
-        evidence, parts, shift = total(sums, model["hue"], rendered)
-        out = scatter(
-            np.vstack([diffuse, fit.specular, GREY @ (seen.radiance - full)]) * seen.exposure,
-            pixels,
-            shape[0] * shape[1],
-        ).reshape(-1, *shape)
-        lamps = lamps_of(fit.lighting)
-        main = lamps[:, POWER].argmax()
+        images = images.T.reshape(*grid, -1)
         return Explanation(
-            float(np.exp(-evidence)),
-            out[6],
-            np.moveaxis(out[:3], 0, -1),
-            np.moveaxis(out[3:6], 0, -1),
-            out[3:6].sum(axis=0) > 0.5 * out[:3].sum(axis=0),
-            np.zeros(9),
-            directions_of(lamps)[main].astype(np.float32),
-            {
-                "x": np.append(
-                    parts, [shift, sums[3, 0], len(lamps), lamps[main, :2] @ lamps[main, :2]]
-                )
-            },
+            score=math.exp(-evidence),
+            residual=images[..., 6],
+            diffuse=images[..., :3],
+            specular=images[..., 3:6],
+            highlights=images[..., 7] > 0,
+            lighting=seen.exposure * harmonics_of(fit.lighting, order=_LIGHTING_ORDER),
+            light=directions_of(fit.main_lamp[None])[0].astype(np.float32),
+            details={"x": [*parts, hue_shift, len(places)]},
         )
 
     def judge(self, leaders: Sequence[Explanation], scores: Array) -> Verdict:
@@ -151,4 +150,30 @@ class Relight(Method):
         gap = float(np.log((leaders[1].score if len(leaders) > 1 else 1) / best))
         if best > 0.8:
             return Verdict("unknown", 0.0)
-        return Verdict("match" if gap > 0.1 else "ambiguous", gap)
+        return Verdict("match" if gap > 0.05 else "ambiguous", gap)
+
+    def _material(self, item: GalleryObject, normals: Array, pixels: Array) -> Material | None:
+        if not self.settings.albedo:
+            return None
+        if item.albedo is not None:
+            return measured_material(read(item.albedo, pixels), item.mirror)
+        if item.references is not None:
+            return estimate_material(normals, pixels, item.references)
+        return None
+
+    def _weigh(self, evidence: ArrayLike, hue_shift: ArrayLike, coverage: ArrayLike) -> Array:
+        """Charge for the tint that the light would need, and favour evidence from many pixels."""
+        tint = 0.18 * self.settings.colour * np.log1p(np.divide(hue_shift, 0.4**2))
+        return (evidence - tint) * np.sqrt(coverage)
+
+
+def _area(photos: Photos) -> int:
+    return math.prod(photos.valid.shape[1:])
+
+
+def _nothing_seen(grid: tuple[int, ...]) -> Explanation:
+    black = np.zeros((*grid, 3), np.float32)
+    lighting = np.zeros((_LIGHTING_ORDER + 1) ** 2)
+    return Explanation(
+        1.0, black[..., 0], black, black, np.zeros(grid, bool), lighting, np.float32([0, 0, 1])
+    )

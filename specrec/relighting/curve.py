@@ -15,6 +15,9 @@ TILE = 16  # values in a tile
 LEVELS = 3  # tiles are 4, 8 and 16 pixels wide
 _BLOCK = 4 << (LEVELS - 1)
 
+CARRY = np.float32(0.8)
+"""Errors drift along the path, so fits minimise the steps e[i] - CARRY * e[i - 1]."""
+
 
 @cache
 def curve_through(height: int, width: int) -> Array:

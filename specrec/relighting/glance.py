@@ -11,7 +11,6 @@ import numpy as np
 
 from specrec.compiled import kernel
 from specrec.relighting.curve import (
-    LEVELS,
     TILE,
     along_curve,
     curve_through,
@@ -20,106 +19,122 @@ from specrec.relighting.curve import (
     tile_levels,
 )
 from specrec.relighting.photo import GREY, OPPONENTS, observe
-from specrec.relighting.tune import T
 from specrec.scene import Array, Photos
 
-CUES = SHAPE, MARKINGS, HUES = range(3)
+SHAPE, MARKINGS, HUES = range(3)
+CUE_WEIGHTS = np.array([[1.2, 0.5, 0.06], [0.9, 0.07, 0.0], [1.2, 0.05, 0.0]])
+"""Rows are the cues above and columns the levels, finest first."""
+
 _UNIT = 32767  # bases are stored as 16-bit integers
-_FEWEST_VALUES = 8
+_FEWEST_VALUES = 8  # in a tile that counts
+_UNSEEN = -64.0  # a weight that stays negative however it is pooled
 
 
 def describe_object(
     normals: Array, albedo: Array, places: Array, grid: tuple[int, int]
 ) -> dict[str, Array]:
-    """Tile subspaces of (3, n) normals and albedo that lie at `places` on the grid's curve.
+    """The tile subspaces of (3, n) normals and albedo that lie at `places` on the grid's curve.
 
-    `bases` is (tiles, 9, 16): the mask; a whitened basis of the plane (2), the normals (3) and the
-    grey albedo (1), each orthogonal to those before; and the albedo's hue (2), of unit length.
-    `tiles` is (tiles, 3): index, level and how many values the object covers.
+    For each tile that the object covers:
+
+    - `tiles`: its index and level;
+    - `shares`: its share of the object's values at that level;
+    - `bases`, (9, 16): the mask; whitened bases of the plane (2), the normals (3) and the grey
+      albedo (1), each orthogonal to those before it; and the albedo's hue (2), of unit length;
+    - `chance`: the evidence that this subspace would find in pure noise.
     """
     curve = curve_through(*grid)
-    position = np.divmod(curve[places], grid[1])
-    hue = OPPONENTS @ np.log(albedo)
-    maps = np.vstack([np.ones(len(places)), *position, normals, np.log(GREY @ albedo), hue])
-    values = pyramid(scatter(maps, places, len(curve))).swapaxes(0, 1)
-    inside = values[:, :1] == 1
-    tiles = np.flatnonzero(inside.sum(axis=(1, 2)) >= T.get("fewest", 8))
-    inside = inside[tiles]
-    counts = inside.sum(axis=2, keepdims=True)
-    values = values[tiles, 1:].astype(np.float64) * inside
-    values -= values.sum(axis=2, keepdims=True) / counts * inside
-
-    spans, hues = values[:, :6], values[:, 6:]
-    products = spans @ spans.mT
-    energy = products.diagonal(axis1=1, axis2=2)
-    ridge = np.empty_like(energy)
-    ridge[:, :2] = T.get("lxy", 0.03) * energy[:, :2]
-    ridge[:, 2:5] = T.get("ln", 0.003) * energy[:, 2:5].sum(axis=1, keepdims=True)
-    ridge[:, 5] = T.get("la", 1e-5)
-    spans = np.linalg.solve(
-        np.linalg.cholesky(products + (ridge + 1e-7)[..., None] * np.eye(6)), spans
+    log_albedo = [np.log(GREY @ albedo), *(OPPONENTS @ np.log(albedo))]
+    maps = np.vstack(
+        [np.ones(len(places)), *np.divmod(curve[places], grid[1]), normals, log_albedo]
     )
-    hues = hues / np.sqrt((hues**2).sum(axis=(1, 2), keepdims=True) + 1e-8)
-    # What the subspace would explain of pure noise is no evidence.
-    freedom = (spans[:, 2:] ** 2).sum(axis=(1, 2)) / (counts.ravel() - 3)
+    values = pyramid(scatter(maps, places, len(curve))).swapaxes(0, 1)
+    tiles = np.flatnonzero((values[:, 0] == 1).sum(axis=1) >= _FEWEST_VALUES)
+    inside = values[tiles, :1] == 1
+    counts = inside.sum(axis=(1, 2))
+    values = values[tiles, 1:].astype(np.float64) * inside
+    values -= values.sum(axis=2, keepdims=True) / counts[:, None, None] * inside
+
+    spans = _whitened(values[:, :6])
+    hues = values[:, 6:] / np.sqrt((values[:, 6:] ** 2).sum(axis=(1, 2), keepdims=True) + 1e-8)
+    freedom = (spans[:, 2:] ** 2).sum(axis=(1, 2))
+    levels = tile_levels(len(curve))[tiles]
     return {
-        "tiles": np.column_stack([tiles, tile_levels(len(curve))[tiles], counts.ravel()]).astype(
-            np.int32
-        ),
+        "tiles": np.column_stack([tiles, levels]).astype(np.int32),
+        "shares": (counts / np.bincount(levels, counts)[levels]).astype(np.float32),
         "bases": np.rint(np.concatenate([inside, spans, hues], axis=1) * _UNIT).astype(np.int16),
-        "chance": (T.get("chance", 1) * np.log1p(-freedom)).astype(np.float32),
+        "chance": -np.log1p(-freedom / (counts - 3)).astype(np.float32),
     }
 
 
+def _whitened(spans: Array) -> Array:
+    """Gram-Schmidt on (tiles, 6, 16), with ridges that fade out directions too faint to trust."""
+    products = spans @ spans.mT
+    energy = products.diagonal(axis1=1, axis2=2)
+    ridge = np.empty_like(energy)
+    ridge[:, :2] = 0.03 * energy[:, :2]
+    ridge[:, 2:5] = 0.003 * energy[:, 2:5].sum(axis=1, keepdims=True) + 1e-7
+    ridge[:, 5] = 3e-4
+    return np.linalg.solve(np.linalg.cholesky(products + ridge[..., None] * np.eye(6)), spans)
+
+
 def describe_photo(photo: Photos) -> Array:
-    """One photo's (4, tiles, 16) log grey, two hues and weight, which is 0 where it shows nothing."""
+    """One photo's log grey, two hues and brightness, (4, tiles, 16).
+
+    Brightness says how far a hue can be trusted, and is not positive where nothing is seen.
+    """
     valid = along_curve(photo.valid[0])
     places = np.flatnonzero(valid)
     seen = observe(photo, curve_through(*photo.valid.shape[1:])[places])
     if seen is None:
         return pyramid(np.zeros((4, len(valid)), np.float32))
     tint = seen.radiance.mean(axis=1, keepdims=True) + 0.01
-    grey = GREY @ seen.radiance
     hue = OPPONENTS @ np.log(seen.radiance + seen.floor * tint)
-    maps = np.vstack([np.log(grey + seen.floor), hue, np.minimum(grey, 1) ** 2 + 1e-3])
-    maps = scatter(maps, places, len(valid))
-    maps[3, ~valid] = -64  # so that it stays negative however it is pooled
+    brightness = np.minimum(GREY @ seen.radiance, 1) ** 2 + 1e-3
+    maps = scatter(np.vstack([seen.log(seen.radiance), hue, brightness]), places, len(valid))
+    maps[3, ~valid] = _UNSEEN
     return pyramid(maps)
 
 
-def glance(model: dict[str, Array], photo: Array, out: Array) -> None:
-    _glance(
-        model["tiles"],
-        model["bases"],
-        model["chance"],
-        photo,
-        out,
-        T.get("c", 3e-6),
-        T.get("cr", 0.003),
-    )
+def mean_hue(albedo: Array) -> Array:
+    """The two hues of a (3, n) albedo, averaged as `glance` averages a photo's."""
+    brightness = np.minimum(GREY @ albedo, 1) ** 2
+    return OPPONENTS @ np.log(albedo) @ brightness / brightness.sum()
+
+
+def glance(model: dict[str, Array], photo: Array, weights: Array) -> tuple[float, float]:
+    """The evidence for an object in a described photo, and the squared shift of its mean hue.
+
+    Evidence is zero on average for noise. It weighs three cues in each tile: the log of how much of
+    the photo's detail the subspace removes, the partial correlation of what is left with the
+    albedo, and the correlation of the hues.
+    """
+    tiles, shares, bases = model["tiles"], model["shares"], model["bases"]
+    return _glance(tiles, shares, bases, model["chance"], model["hue"], photo, weights)
 
 
 @kernel
-def _glance(tiles: Array, bases: Array, chance: Array, photo: Array, out: Array, c0, cr) -> None:
+def _glance(
+    tiles: Array, shares: Array, bases: Array, chance: Array, hue: Array, photo: Array, cues: Array
+) -> tuple[float, float]:
     unit = np.float32(1 / _UNIT)
-    size = bases.shape[2]
+    evidence = sum_red = sum_blue = sum_brightness = 0.0
     for k in range(len(tiles)):
-        tile, level, count = tiles[k, 0], tiles[k, 1], tiles[k, 2]
-        out[3, level] += count
-        grey = red = blue = weight = unseen = np.float32(0)
-        for i in range(size):
+        tile, level = tiles[k, 0], tiles[k, 1]
+        count = unseen = grey = red = blue = brightness = np.float32(0)
+        for i in range(TILE):
             inside = np.float32(bases[k, 0, i] > 0)
+            count += inside
+            unseen += inside * np.float32(photo[3, tile, i] <= 0)
             grey += inside * photo[0, tile, i]
             red += inside * photo[1, tile, i]
             blue += inside * photo[2, tile, i]
-            weight += inside * photo[3, tile, i]
-            unseen += inside * np.float32(photo[3, tile, i] <= 0)
+            brightness += inside * photo[3, tile, i]
         if unseen > 0:
             continue
-        share = np.float32(1) / np.float32(count)
-        grey, red, blue = grey * share, red * share, blue * share
-        energy = hue_energy = hue = x = y = n0 = n1 = n2 = marks = np.float32(0)
-        for i in range(size):
+        grey, red, blue = grey / count, red / count, blue / count
+        energy = hue_energy = hues = x = y = n0 = n1 = n2 = marks = np.float32(0)
+        for i in range(TILE):
             inside = np.float32(bases[k, 0, i] > 0)
             g = inside * (photo[0, tile, i] - grey)
             r, b = inside * (photo[1, tile, i] - red), inside * (photo[2, tile, i] - blue)
@@ -132,13 +147,21 @@ def _glance(tiles: Array, bases: Array, chance: Array, photo: Array, out: Array,
             n1 += g * np.float32(bases[k, 4, i])
             n2 += g * np.float32(bases[k, 5, i])
             marks += g * np.float32(bases[k, 6, i])
-            hue += r * np.float32(bases[k, 7, i]) + b * np.float32(bases[k, 8, i])
-        detail = energy - x * x - y * y + cr * energy + c0 * count
+            hues += r * np.float32(bases[k, 7, i]) + b * np.float32(bases[k, 8, i])
+        # No model is exact, so a little of the detail always counts as unexplained.
+        detail = 1.02 * energy - x * x - y * y + 3e-6 * count
         left = detail - n0 * n0 - n1 * n1 - n2 * n2
-        out[SHAPE, level] += count * (chance[k] - math.log((left - marks * marks) / detail))
-        out[MARKINGS, level] += count * marks / math.sqrt(left)
-        out[HUES, level] += count * unit * hue / math.sqrt(hue_energy + 1e-8)
+        evidence += shares[k] * (
+            cues[SHAPE, level] * (math.log(detail / (left - marks * marks)) - chance[k])
+            + cues[MARKINGS, level] * marks / math.sqrt(left)
+            + cues[HUES, level] * unit * hues / math.sqrt(hue_energy + 1e-8)
+        )
         if level == 0:
-            out[4, 0] += weight * red
-            out[4, 1] += weight * blue
-            out[4, 2] += weight
+            sum_red += brightness * red
+            sum_blue += brightness * blue
+            sum_brightness += brightness
+    if sum_brightness == 0 or len(hue) == 0:
+        return evidence, 0.0
+    return evidence, (sum_red / sum_brightness - hue[0]) ** 2 + (
+        sum_blue / sum_brightness - hue[1]
+    ) ** 2

@@ -7,10 +7,13 @@ through a Cauchy loss.
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from specrec.compiled import kernel
+from specrec.relighting.curve import CARRY
+from specrec.relighting.photo import median
 from specrec.relighting.reflectance import (
     AMBIENT_TERMS,
     GLOSS,
@@ -22,7 +25,6 @@ from specrec.relighting.reflectance import (
     shade,
 )
 from specrec.scene import Array
-from specrec.relighting.tune import T
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,12 @@ def _candidate_slopes(count: int) -> Array:
     return np.sqrt((1 - z) / (1 + z))[:, None] * np.column_stack([np.cos(turn), np.sin(turn)])
 
 
-_CANDIDATES = _candidate_slopes(T.get("cands", 128))
+_CANDIDATES = _candidate_slopes(128)
+_CANDIDATE_ROUGHNESS = math.log(0.2)  # or more, so that the lobes of neighbours overlap
+_AMBIENT = 0.1  # of a candidate that is tried alone
+_WORTH_A_LAMP = 0.01  # fall in the mean loss
+_CONVERGED = 0.002
+_PRIOR_WEIGHT = 0.005
 
 
 def fit_lamps(samples: Samples, finish: Array, *, most: int) -> Array:
@@ -54,116 +61,103 @@ def fit_lamps(samples: Samples, finish: Array, *, most: int) -> Array:
     """
     problem = _Problem(samples, finish, most)
     candidates = np.zeros((len(_CANDIDATES), LAMP_TERMS))
-    candidates[:, :2] = _CANDIDATES
+    candidates[:, :POWER] = _CANDIDATES
     candidates[:, GLOSS] = finish[0]
-    candidates[:, ROUGHNESS] = max(finish[1], math.log(T.get("cand_rough", 0.2)))
-    ambient = np.log([T.get("amb0", 0.1), 0.003])
+    candidates[:, ROUGHNESS] = max(finish[1], _CANDIDATE_ROUGHNESS)
+    ambient = np.log([_AMBIENT, 0.03 * _AMBIENT])
     diffuse, specular = shade(samples.normals, np.append(ambient, candidates))
     images = diffuse[1:]
     images *= samples.albedo
     images += specular[1:]
-    target = samples.radiance + np.float32(samples.floor)
     misfits, sizes = np.empty((2, len(images)), np.float32)
-    _try_alone(images, samples.albedo, target, np.float32(problem.tolerance), misfits, sizes)
+    inverse = 1 / (samples.radiance + samples.floor)
+    _try_alone(images, _AMBIENT * samples.albedo, inverse, problem.tolerance, misfits, sizes)
 
     first = misfits.argmin()
-    power = -math.log(images[first].mean() + 0.1)
+    power = -math.log(images[first].mean() + _AMBIENT)
     lighting = np.append(ambient + power, candidates[first])
     lamps_of(lighting)[0, POWER] = power
-    lighting, cost, pull = problem.descend(lighting, steps=T.get("steps1", 8))
+    best = problem.descend(lighting, steps=8)
     for _ in range(most - 1):
-        gains = images @ pull / sizes
-        best = gains.argmax()
-        lamp = candidates[best].copy()
-        lamp[POWER] = math.log(T.get("p0", 0.1) / (images[best].mean() + 0.05))
-        trial = problem.descend(np.append(lighting, lamp), steps=T.get("steps2", 4))
-        if trial[1] > cost - T.get("pay", 0.01):
+        wanted = (images @ best.pull / sizes).argmax()
+        lamp = candidates[wanted].copy()
+        lamp[POWER] = math.log(0.1 / (images[wanted].mean() + 0.05))
+        trial = problem.descend(np.append(best.lighting, lamp), steps=4)
+        if not trial.cost < best.cost - _WORTH_A_LAMP:
             break
-        lighting, cost, pull = trial
-    return lighting
+        best = trial
+    return best.lighting
+
+
+class _Point(NamedTuple):
+    lighting: Array
+    cost: float
+    products: Array  # of the weighted slopes and, last, the weighted residual
+    pull: Array  # (n,) how much each sample wants to be brighter
 
 
 class _Problem:
-    """Levenberg-Marquardt on the mean Cauchy loss, with weak priors on every term."""
+    """Levenberg-Marquardt on the mean Cauchy loss, with weak Gaussian priors on the terms."""
 
     def __init__(self, samples: Samples, finish: Array, most: int) -> None:
-        self.samples = samples
-        self.target = np.log(samples.radiance + np.float32(samples.floor))
-        steps = np.abs(np.diff(self.target))
-        self.tolerance = (
-            T.get("tol", 0.5) * float(np.partition(steps, len(steps) // 2)[len(steps) // 2]) + 1e-3
-        )
-        weight = T.get("prior", 0.005)
-        lamp_centre = [0, 0, 0, finish[0], finish[1]]
-        lamp_stiffness = [
-            T.get("sl", 1.0),
-            T.get("sl", 1.0),
-            0,
-            finish[2] ** -2,
-            T.get("sr", 2) * finish[2] ** -2,
-        ]
-        self.centre = np.array([-2.5, -6] + lamp_centre * most)
-        self.stiffness = weight * np.array([0.1, 0.1] + lamp_stiffness * most)
-        self.rows = np.empty((len(self.centre) + 1, len(self.target)), np.float32)
+        self._samples = samples
+        self._target = np.log(samples.radiance + samples.floor)
+        self.tolerance = np.float32(0.5 * median(np.abs(np.diff(self._target))) + 1e-3)
+        gloss, roughness, certainty = finish[0], finish[1], finish[2] ** -2
+        self._centre = np.array([-2.5, -6] + [0, 0, 0, gloss, roughness] * most)
+        stiffness = [0.1, 0.1] + [1, 1, 0, certainty, 2 * certainty] * most
+        self._stiffness = _PRIOR_WEIGHT * np.array(stiffness)
+        self._rows = np.empty((len(self._centre) + 1, len(self._target)), np.float32)
 
-    def descend(self, lighting: Array, *, steps: int) -> tuple[Array, float, Array]:
-        """Improved lighting, its cost, and how much each sample wants to be brighter."""
-        terms = len(lighting)
-        damping = T.get("damp", 0.01)
-        cost, products, pull = self._linearise(lighting)
+    def descend(self, lighting: Array, *, steps: int) -> _Point:
+        point, damping = self._linearise(lighting), 0.01
         for _ in range(steps):
-            trial = _step(products, lighting, self.centre, self.stiffness, damping)
-            trial_cost, trial_products, trial_pull = self._linearise(trial)
-            gain = cost - trial_cost
+            moved = _step(point.products, point.lighting, self._centre, self._stiffness, damping)
+            trial = self._linearise(moved)
+            gain = point.cost - trial.cost
             if gain > 0:
-                lighting, cost, products, pull = trial, trial_cost, trial_products, trial_pull
-                damping *= 0.3
-                if gain < T.get("conv", 0.002):
+                point, damping = trial, 0.3 * damping
+                if gain < _CONVERGED:
                     break
             else:
                 damping = 10 * damping + 0.01
-        return lighting, cost, pull
+        return point
 
-    def _linearise(self, lighting: Array) -> tuple[float, Array, Array]:
-        samples, terms = self.samples, len(lighting)
-        rows = self.rows[: terms + 1]
-        rendered, pull = np.empty((2, len(self.target)), np.float32)
+    def _linearise(self, lighting: Array) -> _Point:
+        samples, terms = self._samples, len(lighting)
+        rows = self._rows[: terms + 1]
+        rendered, pull = np.empty((2, len(self._target)), np.float32)
         render_with_slopes(samples.normals, samples.albedo, lighting, rendered, rows)
-        rendered += np.float32(samples.floor)
-        np.subtract(self.target, np.log(rendered), out=rows[terms])
-        cost = _whiten(
-            rows, rendered, samples.clipped, self.tolerance, pull, np.float32(T.get("rho", 0.8))
-        )
-        offset = lighting - self.centre[:terms]
-        return cost + self.stiffness[:terms] @ offset**2, rows @ rows.T, pull
+        rendered += samples.floor
+        np.subtract(self._target, np.log(rendered), out=rows[terms])
+        loss = _whiten(rows, rendered, samples.clipped, self.tolerance, pull)
+        prior = self._stiffness[:terms] @ (lighting - self._centre[:terms]) ** 2
+        return _Point(lighting, loss + prior, rows @ rows.T, pull)
 
 
 @kernel
 def _try_alone(
-    images: Array, albedo: Array, target: Array, tolerance: float, misfits: Array, sizes: Array
+    images: Array, ambient: Array, inverse: Array, tolerance: float, misfits: Array, sizes: Array
 ) -> None:
-    """How badly each candidate lamp fits alone, at any exposure, and how much detail it has."""
-    ambient = np.float32(0.1)
-    inverse = np.empty_like(target)
-    for i in range(len(target)):
-        inverse[i] = np.float32(1) / target[i]
+    """How badly each candidate fits alone, at any exposure, and how large its steps are.
+
+    `inverse` is one over the photo.
+    """
     for k in range(len(images)):
         misfit, size = np.float32(0), np.float32(1e-3)
-        for i in range(len(target) - 1):
-            here = (images[k, i] + ambient * albedo[i]) * inverse[i]
-            there = (images[k, i + 1] + ambient * albedo[i + 1]) * inverse[i + 1]
+        for i in range(len(inverse) - 1):
+            here = (images[k, i] + ambient[i]) * inverse[i]
+            there = (images[k, i + 1] + ambient[i + 1]) * inverse[i + 1]
             change = abs(here - there)
             misfit += change / (change + tolerance * (here + there))
-            detail = images[k, i + 1] * inverse[i + 1] - np.float32(0.8) * images[k, i] * inverse[i]
-            size += detail * detail
+            step = images[k, i + 1] * inverse[i + 1] - CARRY * images[k, i] * inverse[i]
+            size += step * step
         misfits[k] = misfit
         sizes[k] = math.sqrt(size)
 
 
 @kernel
-def _whiten(
-    rows: Array, rendered: Array, clipped: Array, tolerance: float, pull: Array, carry
-) -> float:
+def _whiten(rows: Array, rendered: Array, clipped: Array, tolerance: float, pull: Array) -> float:
     """Turn slopes, and the log residual in the last row, into weighted steps along the path.
 
     Returns the mean loss, and leaves in `pull` its downhill gradient in the rendered radiance.
@@ -171,18 +165,18 @@ def _whiten(
     count, last = len(rendered), len(rows) - 1
     scale, weight, scratch = np.empty_like(pull), np.empty_like(pull), np.empty_like(pull)
     for i in range(count):
-        satisfied = clipped[i] and rows[last, i] < 0
+        satisfied = clipped[i] and rows[last, i] < 0  # a clipped pixel is only a lower bound
         scale[i] = np.float32(0) if satisfied else np.float32(1) / rendered[i]
         scratch[i] = np.float32(0) if satisfied else rows[last, i]
     loss, product = 0.0, 1.0
     rows[last, 0] = weight[0] = pull[0] = 0
     for i in range(1, count):
-        step = scratch[i] - carry * scratch[i - 1]
+        step = scratch[i] - CARRY * scratch[i - 1]
         spread = step * step + tolerance * tolerance
         weight[i] = 1 / math.sqrt(spread * count)
         rows[last, i] = step * weight[i]
         pull[i] = step / spread
-        pull[i - 1] = (pull[i - 1] - carry * pull[i]) * scale[i - 1]
+        pull[i - 1] = (pull[i - 1] - CARRY * pull[i]) * scale[i - 1]
         product *= spread
         if i % 32 == 0:  # one logarithm serves many samples
             loss += math.log(product)
@@ -193,7 +187,7 @@ def _whiten(
             scratch[i] = rows[k, i] * scale[i]
         rows[k, 0] = 0
         for i in range(count - 1):
-            rows[k, i + 1] = (scratch[i + 1] - carry * scratch[i]) * weight[i + 1]
+            rows[k, i + 1] = (scratch[i + 1] - CARRY * scratch[i]) * weight[i + 1]
     return (loss + math.log(product)) / count
 
 

@@ -1,54 +1,83 @@
 """Albedo, gloss and roughness of an object, from its reference photos."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from specrec.relighting.fitting import fit_rendering
-from specrec.relighting.photo import GREY, observe
-from specrec.relighting.reflectance import GLOSS, POWER, ROUGHNESS, lamps_of
-from specrec.relighting.tune import T
+from specrec.relighting.photo import GREY, Observation, observe
+from specrec.relighting.reflectance import GLOSS, ROUGHNESS
+from specrec.relighting.rendering import fit_rendering
 from specrec.scene import Array, Photos
 
+# A finish is log gloss, log roughness, and how uncertain these are.
 UNKNOWN_FINISH = np.array([np.log(0.08), np.log(0.2), 2.0])
+MATTE_FINISH = np.array([-15.0, np.log(0.5), 0.01])
+
+_REFERENCE_LAMPS = 3
+_DARKEST = 0.02  # added to every albedo, whose logarithm would otherwise be all noise
 
 
-def _facing(view: Array) -> Array:
-    """A rotation that takes `view` to +z."""
-    across = np.cross((0, 1, 0), view) + (1e-6, 0, 0)
-    across /= np.linalg.norm(across)
-    return np.array([across, np.cross(view, across), view], np.float32)
+@dataclass(frozen=True)
+class Material:
+    albedo: Array  # (3, n), with a mean of 1
+    finish: Array
 
 
-def estimate_material(
-    normals: Array, pixels: Array, references: Photos, *, lamps: int
-) -> tuple[Array, Array] | None:
-    """The (3, n) albedo at `pixels`, with a mean near 1, and the finish.
+def measured_material(albedo: Array, mirror: float | None) -> Material | None:
+    """The material of a measured (3, n) albedo and mirror fraction. None if it is black."""
+    if not albedo.any():
+        return None
+    finish = UNKNOWN_FINISH.copy()
+    if mirror is not None:
+        finish[0] = np.log((mirror + 1e-3) / ((1 - mirror) * albedo.mean() + 1e-3))
+    return Material(_normalised(albedo), finish)
 
-    None if no reference shows the surface.
+
+def estimate_material(normals: Array, pixels: Array, references: Photos) -> Material | None:
+    """The material at flat `pixels` with (3, n) `normals`. None if no reference shows them.
+
+    Each reference is divided by its fitted shading. The quotients are averaged by their precision,
+    and shrunk towards their mean wherever all references are dark, shiny or blind.
     """
-    total, trust = np.zeros((3, len(pixels)), np.float32), np.zeros(len(pixels), np.float32)
+    total, trust = np.zeros_like(normals), np.zeros(len(pixels), np.float32)
     finishes = []
     for index in range(len(references)):
         turned = _facing(references.views[index]) @ normals
         shown = np.flatnonzero(references.valid[index].ravel()[pixels] & (turned[2] > 0))
-        seen = observe(references[index], pixels[shown])
-        if seen is None:
-            continue
-        plain = np.repeat(seen.radiance.mean(axis=1, keepdims=True), len(shown), axis=1)
-        fit = fit_rendering(
-            seen, turned.take(shown, axis=1), plain, UNKNOWN_FINISH, lamps=T.get("ref_lamps", 2)
-        )
-        diffuse = plain * fit.shading
-        ratio = np.log((seen.radiance + seen.floor) / (diffuse + fit.specular + seen.floor))
-        matte, shine = GREY @ diffuse, GREY @ fit.specular
-        doubt = T.get("d_dark", 2) * seen.floor + T.get("d_spec", 1) * shine
-        weight = ~seen.clipped * (matte / doubt) ** 2
-        colour = np.log(diffuse.mean(axis=1, keepdims=True) / matte.mean() + 1e-3)
-        total[:, shown] += weight * (ratio + colour)
-        trust[shown] += weight
-        found = lamps_of(fit.lighting)
-        finishes.append(found[found[:, POWER].argmax(), [GLOSS, ROUGHNESS]])
+        if seen := observe(references[index], pixels[shown]):
+            albedo, precision, lamp = _unshade(seen, turned.take(shown, axis=1))
+            total[:, shown] += precision * albedo
+            trust[shown] += precision
+            finishes.append(lamp[[GLOSS, ROUGHNESS]])
     if not trust.any():
         return None
     mean = total.sum(axis=1, keepdims=True) / trust.sum()
-    albedo = np.exp((total + mean) / (trust + 1) - mean.mean())
-    return albedo / albedo.mean(), np.append(np.mean(finishes, axis=0), T.get("fin", 1.0))
+    # A painted surface varies more than a plain one, so its quotients are believed sooner.
+    variation = np.abs(GREY @ (total - mean * trust)).sum() / total.sum() * 3
+    prior = 1 / ((3 * variation) ** 2 + 0.03**2)
+    albedo = (total + prior * mean) / (trust + prior)
+    return Material(_normalised(albedo), np.append(np.mean(finishes, axis=0), 1.0))
+
+
+def _unshade(seen: Observation, normals: Array) -> tuple[Array, Array, Array]:
+    """One reference's (3, n) albedo, the (n,) precision of that, and its main lamp."""
+    colour = seen.radiance.mean(axis=1, keepdims=True) + 1e-3
+    plain = np.repeat(colour, normals.shape[1], axis=1)
+    fit = fit_rendering(seen, normals, plain, UNKNOWN_FINISH, lamps=_REFERENCE_LAMPS)
+    diffuse = colour * fit.shading + 1e-6
+    quotient = np.clip((seen.radiance - fit.specular) / diffuse, 0.03, 5)
+    variance = (0.5 * seen.noise) ** 2 + 0.01**2 + (0.3 * GREY @ fit.specular) ** 2
+    precision = ~seen.clipped * (GREY @ diffuse) ** 2 / variance
+    # The reference's light is taken to be white.
+    return quotient * diffuse.mean(axis=1, keepdims=True) / diffuse.mean(), precision, fit.main_lamp
+
+
+def _facing(view: Array) -> Array:
+    """A rotation that takes `view` to +z."""
+    across = np.array([view[2], 0, -view[0] + 1e-6])
+    across /= np.linalg.norm(across)
+    return np.array([across, np.cross(view, across), view], np.float32)
+
+
+def _normalised(albedo: Array) -> Array:
+    return ((albedo / albedo.mean() + _DARKEST) / (1 + _DARKEST)).astype(np.float32)

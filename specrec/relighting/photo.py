@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from specrec.relighting.curve import read
-from specrec.relighting.tune import T
 from specrec.scene import Array, Photos
 
 GREY = np.full(3, 1 / 3, np.float32)
@@ -20,6 +19,7 @@ class Observation:
     radiance: Array  # (3, n), with a mean of 1
     clipped: Array  # (n,) bool
     exposure: float  # what the photo was divided by
+    noise: float  # typical error of one value
     floor: float  # added before taking logarithms: radiance below it is mostly noise
 
     def log(self, radiance: Array) -> Array:
@@ -42,6 +42,9 @@ def observe(photo: Photos, pixels: Array) -> Observation | None:
         return None
     radiance /= exposure
     # Shading changes the channels together, so what differs between them is mostly noise.
-    noise = median(np.abs(np.diff(radiance[0] - radiance[1])))
-    floor = T.get("floor", 0.05) + T.get("floor_n", 3) * noise
-    return Observation(radiance, photo.clipped.ravel().take(pixels), exposure, floor)
+    red, green = radiance[:2].mean(axis=1) + 1e-3
+    noise = median(np.abs(np.diff(green * radiance[0] - red * radiance[1]))) / float(
+        np.hypot(red, green)
+    )
+    floor = 0.03 + 3 * noise
+    return Observation(radiance, photo.clipped.ravel().take(pixels), exposure, noise, floor)

@@ -3,7 +3,7 @@
 A lamp is five numbers, all free of constraints: the slopes (u, v) of its half vector h, and the
 logarithms of its power, gloss and roughness. With l the direction of the lamp, it adds
 
-    power * max(n.l, 0) * (albedo + gloss * F(h) * GGX(n.h, roughness) / (4 h_z^2)),
+    power * max(n.l, 0) * (albedo + gloss * pi * GGX(n.h, roughness) * F(h_z) / (4 F(1) h_z^2)),
 
 which is Lambert's law and a microfacet lobe with Kelemen's visibility term. Lighting is one flat
 vector: the logarithms of the diffuse and the mirrored ambient light, then lamp after lamp.
@@ -14,6 +14,7 @@ import math
 import numpy as np
 
 from specrec.compiled import kernel
+from specrec.lighting.harmonics import real_harmonics
 from specrec.scene import Array
 
 AMBIENT_TERMS = 2
@@ -33,6 +34,14 @@ def directions_of(lamps: Array) -> Array:
     """Unit vectors towards the lamps, (lamps, 3)."""
     half = np.column_stack([lamps[:, :2], np.ones(len(lamps))])
     return 2 * half / (half**2).sum(axis=1, keepdims=True) - (0, 0, 1)
+
+
+def harmonics_of(lighting: Array, *, order: int) -> Array:
+    """The lighting's coefficients in real harmonics, for a surface of unit albedo."""
+    lamps = lamps_of(lighting)
+    coefficients = np.pi * np.exp(lamps[:, POWER]) @ real_harmonics(directions_of(lamps), order)
+    coefficients[0] += math.sqrt(4 * np.pi) * math.exp(lighting[0])
+    return coefficients
 
 
 def shade(normals: Array, lighting: Array) -> tuple[Array, Array]:
