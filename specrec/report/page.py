@@ -1,0 +1,46 @@
+"""report.html: the datasets' parts, and what made the run."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from specrec.report.markup import template
+
+_LIBRARIES = (
+    "specrec",
+    "snakemake",
+    "numpy",
+    "scipy",
+    "numba",
+    "cvxpy",
+    "h5py",
+    "pandas",
+    "trimesh",
+    "imageio",
+    "matplotlib",
+)
+
+
+@dataclass
+class StageTime:
+    jobs: int = 0
+    timed: int = 0  # those whose logs still say what they took
+    seconds: float = 0.0
+    peak_mb: float = 0.0
+
+
+def render_page(
+    sections: Sequence[Mapping[str, str]],
+    settings: Mapping[str, Any],
+    times: Mapping[tuple[str, str], StageTime],
+) -> str:
+    """`sections` have a `dataset`, and HTML as `answer` and `details`.
+
+    `times` are by stage and method.
+    """
+    versions = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    return template("page.html").render(
+        sections=sections, settings=settings, times=times, versions=versions
+    )

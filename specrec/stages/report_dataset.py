@@ -1,0 +1,96 @@
+"""A dataset's figure files and its part of the report."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from specrec.evaluation.findings import gather_findings
+from specrec.files.atomic import write_text
+from specrec.identify import Gallery
+from specrec.report import charts
+from specrec.report.cases import Case, Fit
+from specrec.report.evidence import draw_cases
+from specrec.report.panels import compose_panels, photo_panel
+from specrec.report.section import render_section
+from specrec.report.style import paper_style, save_pdf, to_svg
+from specrec.scene import Pose
+from specrec.stages.task import Task
+from specrec.store.hdf5 import open_file
+from specrec.store.objects import stored_shapes
+from specrec.store.photos import read_photo_names, read_picture_named
+from specrec.store.tables import read_table
+from specrec.store.tiles import read_poses
+
+_ON_THE_PAGE = ("rank_curves", "precision_coverage")
+_UNALIGNED = "The photo could not be aligned with any object."
+_NOT_SHORTLISTED = "The pose search did not shortlist the true object, so it was never scored."
+
+
+def run(task: Task) -> None:
+    about, (evaluation,) = task.settings, task.inputs("evaluation")
+    with open_file(evaluation) as file:
+        tables = [read_table(file, name) for name in ("predictions", "rates", "problems")]
+    predictions, rates, problems = tables
+    findings = gather_findings(predictions, rates, depth=about["depth"])
+
+    @cache
+    def gallery(protocol: str) -> Gallery:
+        return Gallery(evaluation.parent, protocol=protocol, method=findings.featured)
+
+    cases = [_case(task, gallery, row) for row in findings.examples.itertuples()]
+    section, *files = task.outputs
+    with paper_style():
+        figures = {
+            "rates": charts.draw_rates(findings),
+            "rank_curves": charts.draw_rank_curves(findings),
+            "precision_coverage": charts.draw_precision_coverage(findings),
+            "confusions": charts.draw_confusions(findings),
+            "object_rates": charts.draw_object_rates(findings),
+            "evidence": draw_cases(cases),
+        }
+        for path in files:
+            save_pdf(figures[path.stem], path)
+        drawn = {name: to_svg(figures[name]) for name in _ON_THE_PAGE}
+
+    shapes = stored_shapes(task.inputs("shapes"))
+    parts = render_section(about, findings, cases, problems, drawn, shapes)
+    write_text(section, json.dumps({"dataset": about["dataset"], **parts}))
+
+
+def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:
+    """Fit the answer and its rival again, at the poses at which they were scored."""
+    picture = read_picture_named(task.inputs("photos"), row.photo)
+    objects, poses = gallery(row.protocol), _stored_poses(task, row.photo)
+    missed = row.rank != 1 and row.object in objects.objects
+    rival = {"true object": row.object} if missed else {"runner-up": row.runner_up}
+    found = {
+        role: evidence
+        for role, name in ({"answer": row.predicted} | rival).items()
+        if name and (evidence := objects.explain(picture, name, poses.get(name)))
+    }
+    remark = ""
+    if not row.predicted:
+        remark = _UNALIGNED
+    elif missed and poses and row.object not in poses:
+        remark = _NOT_SHORTLISTED
+    return Case(
+        row.kind,
+        row.photo,
+        row.protocol,
+        row.object,
+        row.verdict,
+        row.rank,
+        [Fit(each.object, role, each.explanation.score) for role, each in found.items()],
+        compose_panels(list(found.values())) if found else {"Photo": [photo_panel(picture)]},
+        remark,
+    )
+
+
+def _stored_poses(task: Task, photo: str) -> dict[str, Pose]:
+    """Empty on a rig."""
+    poses: dict[str, Pose] = {}
+    for path in task.inputs("poses"):
+        if photo in (names := read_photo_names([path])):
+            poses |= read_poses([path])[names.index(photo)]
+    return poses
