@@ -84,6 +84,13 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def _reason(log: Path) -> str:
+    """A job's own message, without what libraries printed before it."""
+    text = log.read_text(encoding="utf-8", errors="replace")
+    found = re.search(r"^error: .*", text, re.MULTILINE | re.DOTALL)
+    return found[0] if found else text
+
+
 class _Watcher:
     """Sorts Snakemake's lines into the log, the progress display and messages."""
 
@@ -120,7 +127,7 @@ class _Watcher:
         if self._explained:
             return
         logs = (self._results / name for name in self._failed_logs)
-        reasons = "".join(log.read_text(errors="replace") for log in logs if log.exists())
+        reasons = "".join(dict.fromkeys(_reason(log) for log in logs if log.exists()))
         print(f"\n{reasons or ''.join(self._recent)}", end="", file=sys.stderr)
         if self.log:
             print(

@@ -1,6 +1,10 @@
 """What all of specrec's HDF5 files share: the format version, axes, units and array types."""
 
-from collections.abc import Iterable, Mapping
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +54,24 @@ def check_version(path: Path, version: int) -> None:
         raise InputError(f"{path} was written by a newer specrec. Upgrade specrec to read it.")
 
 
-def create_file(path: Path, attributes: Mapping[str, str]) -> h5py.File:
-    file = h5py.File(path, "w", locking=False)
-    file.attrs.update(attributes, format_version=FORMAT_VERSION)
-    return file
+@contextmanager
+def create_file(path: Path, attributes: Mapping[str, str]) -> Iterator[h5py.File]:
+    """Write a file, and raise OSError if any part of it did not reach the disk."""
+    # h5py flushes an array in its destructor, where Python only prints an error and goes on.
+    swallowed: list[Any] = []
+    usual_hook, sys.unraisablehook = sys.unraisablehook, swallowed.append
+    try:
+        with h5py.File(path, "w", locking=False) as file:
+            file.attrs.update(attributes, format_version=FORMAT_VERSION)
+            yield file
+        if swallowed:
+            raise swallowed[0].exc_value
+    except (OSError, RuntimeError) as error:
+        if found := re.search(r"errno = (\d+)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1])), str(path.parent)) from None
+        raise
+    finally:
+        sys.unraisablehook = usual_hook
 
 
 def create_array(

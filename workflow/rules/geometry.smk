@@ -7,6 +7,7 @@ rule render_scans:
         RESULTS / "{dataset}/shapes/{key}.h5",
     log:
         RESULTS / "logs/{dataset}/shapes/{key}.log",
+    priority: 2  # a bad scan stops the run, so find it first
     conda:
         ENVIRONMENT
     resources:
@@ -27,6 +28,7 @@ rule enrol_objects:
         RESULTS / "{dataset}/enrolments/{key}.h5",
     log:
         RESULTS / "logs/{dataset}/enrolments/{key}.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
