@@ -29,3 +29,13 @@ def check_places(datasets: Sequence[Path], results: Path) -> None:
                     f"Results would be written to {written}, which is inside the dataset {folder}. "
                     "Choose another folder with --out."
                 )
+
+
+def name_for_snakemake(parent: Path, name: str) -> str:
+    """Snakemake takes braces for wildcards, so it reaches such a folder through a link."""
+    alias = name.replace("{", "%7B").replace("}", "%7D")
+    if alias != name:
+        (parent / name).mkdir(parents=True, exist_ok=True)
+        if not (parent / alias).is_symlink():
+            (parent / alias).symlink_to(name)
+    return alias

@@ -10,12 +10,14 @@ from specrec.errors import InputError
 from specrec.planning.costs import Cost
 from specrec.planning.job import STATE, SUMMARY, Job
 from specrec.planning.keys import JobList
+from specrec.planning.places import name_for_snakemake
 from specrec.planning.recognition_jobs import RecognitionJobs
+from specrec.planning.report_jobs import add_report
 from specrec.planning.selection import open_dataset
 
 
 def plan_dataset(source: Path, config: Config, *, inside: str = "") -> RecognitionJobs:
-    folder = inside + source.resolve().name
+    folder = inside + name_for_snakemake(config.results / inside, source.resolve().name)
     cache = config.results / STATE / "digests" / f"{folder}.json"
     return RecognitionJobs(*open_dataset(source, cache), config, folder)
 
@@ -37,6 +39,7 @@ def plan_all(config: Config, tell: Callable[[str], None]) -> list[Job]:
     evaluations = {"evaluations": [plan.evaluation for plan in plans]}
     tables = [f"recognition_rates.{suffix}" for suffix in ("csv", "md", "tex")]
     run.add("write_tables", [*tables, SUMMARY], Cost(), inputs=evaluations)
+    add_report(run, plans, config)
     add_pruning(run, plans)
     return [job for jobs in (*plans, run) for job in jobs.jobs]
 

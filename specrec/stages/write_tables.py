@@ -16,7 +16,7 @@ def run(task: Task) -> None:
     for path in task.inputs("evaluations"):
         with open_file(path) as file:
             tables.append(read_table(file, "rates"))
-            problems[path.parent.name] = read_table(file, "problems").to_dict("records")
+            problems[path.parent.resolve().name] = read_table(file, "problems").to_dict("records")
     rates = pd.concat(tables, ignore_index=True)
     shown = format_rates(rates)
     counted = shown[(rates["queries"] > 0) | (rates["skipped"] > 0)]
