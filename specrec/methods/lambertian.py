@@ -73,11 +73,12 @@ class Lambertian(GreyComparison):
 
     def errors(self, models: Sequence[Model], grey: Array, views: Array) -> Array:
         errors = np.empty((len(grey), len(models)))
-        for column, model in enumerate(models):
-            pixels = np.flatnonzero(model["mask"])
-            at_once = 1 + _VALUES_AT_ONCE // (len(pixels) + 1)
-            for start in range(0, len(grey), at_once):
-                part = slice(start, start + at_once)
+        covered = [np.flatnonzero(model["mask"]) for model in models]
+        parts = 1 + len(grey) * max(map(len, covered)) // _VALUES_AT_ONCE
+        at_once = -(-len(grey) // parts)
+        for start in range(0, len(grey), at_once):
+            part = slice(start, start + at_once)
+            for column, (model, pixels) in enumerate(zip(models, covered, strict=True)):
                 images, norms = unit_rows(grey[part], pixels)
                 errors[part, column] = _error(self.residuals(model, images, views[part]), norms)
         return errors

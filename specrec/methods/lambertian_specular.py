@@ -16,7 +16,7 @@ from specrec.scene import Array, Photos
 class LambertianSpecular(Lambertian):
     """`Lambertian`, after taking out the highlight that the object's shape and light allow."""
 
-    seconds_per_pair = 2.5e-5
+    seconds_per_pair = 3e-5
 
     @dataclass(frozen=True)
     class Settings:
