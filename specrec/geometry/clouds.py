@@ -121,15 +121,18 @@ def _join_neighbours(
     """Walk round each point from its nearest neighbour, both ways if a border is in the way."""
     count = neighbours.shape[1]
     for point in range(len(points)):
-        start, reach = -1, 0.0
+        start, reach, farthest = -1, 0.0, np.inf
         for k in range(count):
             for axis in range(3):
                 flat[k, axis] = 0.0
                 for i in range(3):
                     offset = points[neighbours[point, k], i] - points[point, i]
                     flat[k, axis] += planes[point, axis, i] * offset
-            reach = flat[k, 0] ** 2 + flat[k, 1] ** 2 + flat[k, 2] ** 2
-            if 2 * flat[k, 2] ** 2 > reach:  # on another sheet
+            square = flat[k, 0] ** 2 + flat[k, 1] ** 2 + flat[k, 2] ** 2
+            if k == 7:
+                farthest = 25 * square  # or a small clump of strays would reach the object
+            reach = min(square, farthest)
+            if square > farthest or 2 * flat[k, 2] ** 2 > square:  # on another sheet
                 flat[k, 0] = flat[k, 1] = 0.0
             elif start < 0:
                 start = k
