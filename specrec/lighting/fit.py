@@ -1,5 +1,6 @@
 """Find the lighting under which a model best explains an image."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -109,11 +110,7 @@ def _native_then_cvxpy(basis: Array, gram: Array, images: Array) -> Solution:
     guard = _ROUNDING * (diagonal + diagonal.sum() / len(gram))
     found = solve_native(NormalEquations(gram + np.diag(guard), images @ basis))
     bounds = np.sqrt(np.maximum(found.lower_bound**2 - 10 * found.coefficients**2 @ guard, 0))
-    try:
-        np.linalg.cholesky(gram - np.diag(np.where(diagonal, 10, -1) * guard))
-    except np.linalg.LinAlgError:  # nearly singular: far stronger lighting might do better
-        bounds[:] = 0
-    solution = _measured(basis, images, found.coefficients, bounds)
+    solution = _measured(basis, images, found.coefficients, bounds * _clear_of(guard, gram, basis))
     if solution.certified().all():
         return solution
     doubtful = np.flatnonzero(~solution.certified())
@@ -122,6 +119,18 @@ def _native_then_cvxpy(basis: Array, gram: Array, images: Array) -> Solution:
     if len(doubtful):
         solution.improve(doubtful, _by_svd(basis, images[doubtful], "sdp", None))
     return solution
+
+
+def _clear_of(guard: Array, gram: Array, basis: Array) -> bool:
+    """Whether all lighting is either seen well above the guard or not seen at all.
+
+    Between those, as with normals in a narrow cap, far stronger lighting might fit better.
+    """
+    with suppress(np.linalg.LinAlgError):  # the usual case: only columns of zeros are unseen
+        np.linalg.cholesky(gram - np.diag(np.where(gram.diagonal(), 10, -1) * guard))
+        return True
+    weakest = Reduced.from_images(basis, np.empty((0, len(basis)))).matrix[-1]
+    return bool(weakest @ weakest > 10 * guard.max())
 
 
 def _by_svd(basis: Array, images: Array, constraint: Constraint, lights: int | None) -> Solution:

@@ -127,6 +127,20 @@ def test_cvxpy_takes_over_what_native_cannot_certify(monkeypatch):
     assert (fit.status == "optimal").all()
 
 
+@pytest.mark.parametrize("normals", [NORMALS[::25], np.tile(NORMALS[9], (30, 1))])
+def test_few_pixels_and_flat_patches_need_no_fallback(normals, no_fallback):
+    image = np.random.default_rng(0).normal(size=len(normals))
+    assert fit_lighting(harmonic_basis(normals, 0.5, 12, 0.04), image).status[0] == "optimal"
+
+
+def test_a_bound_is_not_claimed_where_the_basis_is_nearly_singular():
+    rng = np.random.default_rng(0)
+    basis = harmonic_basis(np.array([0.2, 0.1, 1]) + 1e-6 * rng.normal(size=(20, 3)), 1, 5)
+    image = rng.random(20)
+    feasible = fit_lighting(basis, image, "delta")
+    assert fit_lighting(basis, image).lower_bound <= feasible.residual + 1e-6
+
+
 def test_units_do_not_matter():
     basis, images = scene(6)
     plain, scaled = fit_lighting(basis, images), fit_lighting(1e-5 * basis, 1e7 * images)
