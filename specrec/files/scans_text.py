@@ -63,7 +63,7 @@ def read_obj(path: Path) -> Polygons:
             triangles += len(indices) - 2 * len(counts)
         check_limit(points, "points")
         check_limit(triangles, "triangles")
-    polygons = Polygons(*map(np.concatenate, (vertices, corners, sides)))
+    polygons = Polygons(np.concatenate(vertices), np.concatenate(corners), np.concatenate(sides))
     if triangles < promised:
         raise cut_short(f"it promises {promised:,} faces and holds {triangles:,}")
     _check_obj_ending(polygons, block)

@@ -62,7 +62,7 @@ def _view(
     points = np.asarray(mesh.vertices, np.float32) @ to_rays
     points[:, 0] += (columns - 1) / 2
     points[:, 1] += (rows - 1) / 2
-    faces = np.require(mesh.faces, np.int32, "CW")
+    faces = np.require(mesh.faces, np.int32, ["C", "W"])
     depth = np.full((rows, columns), -np.inf, np.float32)
     nearest = np.full((rows, columns), -1, np.int32)
     _rasterise(points, faces, depth, nearest)

@@ -69,7 +69,7 @@ def _weld(vertices: Array, faces: Array) -> tuple[Array, Array]:
     first, groups = group_rows(vertices + 0.0)  # the sum turns -0 into 0
     vertices, faces = vertices.take(first, axis=0).astype(np.float64), groups[faces]
     if not np.isfinite(vertices).all():
-        faces = faces[np.isfinite(vertices).all(axis=1)[faces].all(axis=1)]
+        faces = faces[np.isfinite(vertices.sum(axis=1))[faces].all(axis=1)]
     return vertices, distinct_faces(faces)
 
 
