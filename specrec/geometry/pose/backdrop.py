@@ -8,6 +8,7 @@ import numpy as np
 from specrec.scene import Array, Picture
 
 _SIDE = 96  # pixels on the long side of the copy that is examined
+_LEAST_SHADOW = 0.05  # of the object's area
 _LEAST_AREA = 20  # in pixels of that copy
 
 
@@ -20,22 +21,31 @@ class Region:
     radius: float  # RMS distance from the centre, in the picture's pixels
 
 
-def find_region(picture: Picture) -> Region | None:
-    """The user's mask, or else what differs from the picture's border. None if nothing does."""
+def find_regions(picture: Picture) -> list[Region]:
+    """The user's mask, or else what differs from the picture's border; empty if nothing does.
+
+    A dark patch may be part of the object, or its shadow on the backdrop. Where that matters
+    there are two regions: one with such patches, then one without.
+    """
     height, width = picture.clipped.shape
     shrink = min(1.0, _SIDE / max(height, width))
     size = max(1, round(width * shrink)), max(1, round(height * shrink))
     if min(size) < 8:
-        return None
+        return []
     if picture.mask is None:
-        weight = _unlike_border(cv2.resize(picture.radiance, size, interpolation=cv2.INTER_AREA))
+        small = cv2.resize(picture.radiance, size, interpolation=cv2.INTER_AREA)
+        weights = [_main_parts(distance) for distance in _distances_from_backdrop(small)]
     else:
-        weight = cv2.resize(picture.mask.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-    if weight.sum() < _LEAST_AREA:
-        return None
-    centre, radius = centre_and_radius(weight)
-    column, row = (centre.real + 0.5) * width / size[0], (centre.imag + 0.5) * height / size[1]
-    return Region(weight, complex(column - 0.5, row - 0.5), radius / shrink)
+        weights = [cv2.resize(picture.mask.astype("f4"), size, interpolation=cv2.INTER_AREA)]
+    regions: list[Region] = []
+    for weight in weights:
+        if weight.sum() < _LEAST_AREA:
+            continue
+        centre, radius = centre_and_radius(weight)
+        column, row = (centre.real + 0.5) * width / size[0], (centre.imag + 0.5) * height / size[1]
+        if not regions or abs(weight - regions[0].weight).sum() > _LEAST_SHADOW * weight.sum():
+            regions.append(Region(weight, complex(column - 0.5, row - 0.5), radius / shrink))
+    return regions
 
 
 def centre_and_radius(weight: Array) -> tuple[complex, float]:
@@ -51,22 +61,36 @@ def black_level(radiance: Array) -> float:
     return 0.02 * float(np.quantile(radiance[::2, ::2], 0.98)) + 1e-12
 
 
-def _unlike_border(radiance: Array) -> Array:
-    """Each pixel's distance from the border's colours, squashed to between 0 and 1."""
-    radiance = np.maximum(radiance, 0)
-    colour = np.log(cv2.GaussianBlur(radiance, (0, 0), 0.7) + black_level(radiance))
+def _distances_from_backdrop(radiance: Array) -> tuple[Array, Array]:
+    """Each pixel's squared Mahalanobis distance from the backdrop: as lit, and in any shadow."""
+    radiance = cv2.GaussianBlur(np.maximum(radiance, 0), (0, 0), 0.7)
+    radiance /= black_level(radiance)
+    colour = np.log1p(radiance)
     border = np.ones(colour.shape[:2], bool)
     border[3:-3, 3:-3] = False
-    samples = kept = colour[border]
-    for _ in range(3):  # the object may touch the border
+    samples = colour[border][::2]
+    ones = np.ones(3, np.float32)
+    distance = np.square(samples - np.median(samples, 0)) @ ones * 100
+    for _ in range(3):  # the object or its shadow may reach the border
+        kept = samples[distance <= max(np.quantile(distance, 0.7), 8)]
         mean = kept.mean(0)
-        # The floor lets brightness vary more than hue, as it does in folds and shadows.
+        # The floor lets brightness vary more than hue, as it does in folds.
         covariance = np.cov(kept.T) + 0.015**2 * np.eye(3) + 0.06**2
         whiten = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)
-        distance = np.square((samples - mean) @ whiten).sum(1)
-        kept = samples[distance <= max(np.quantile(distance, 0.8), 6)]
-    distance = np.square((colour - mean) @ whiten) @ np.ones(3, np.float32)
-    threshold = max(3.5**2, 0.02 * float(np.quantile(distance, 0.97)))
+        distance = np.square((samples - mean) @ whiten) @ ones
+    backdrop = np.expm1(mean)
+    dimming = np.minimum(radiance @ ones / (backdrop.sum() + 1e-6), 1)
+    # Shadows are lit by other light than the backdrop, so their hue is known less well.
+    from_shadow = (colour - np.log1p(dimming[..., None] * backdrop)) @ whiten
+    return (
+        np.square((colour - mean) @ whiten) @ ones,
+        np.square(from_shadow) @ ones * (0.25 + 0.75 * dimming),
+    )
+
+
+def _main_parts(distance: Array) -> Array:
+    """Squash distances to between 0 and 1, and drop threads and specks."""
+    threshold = max(3.5**2, 0.02 * float(np.quantile(distance[::2, ::2], 0.97)))
     weight = distance**2 / (distance**2 + threshold**2)
 
     solid = cv2.morphologyEx((weight > 0.5).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))

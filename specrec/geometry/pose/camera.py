@@ -1,5 +1,7 @@
 """Cameras: (3, 4) matrices from a surface's (column, row, height, 1) to a picture."""
 
+from typing import Any
+
 import numpy as np
 
 from specrec.scene import Array
@@ -11,13 +13,13 @@ def similarity(factor: complex, shift: complex) -> Array:
     return np.array([[a, -b, 0, shift.real], [b, a, 0, shift.imag], [0, 0, 0, 1]], np.float64)
 
 
-def fit_similarity(source: Array, target: Array) -> tuple[Array, float]:
-    """Least squares between (k, 2) points: the camera, and its RMS error in target pixels."""
-    z, w = source @ [1, 1j], target @ [1, 1j]
-    spread = z - z.mean()
-    factor = np.vdot(spread, w) / np.vdot(spread, spread)
-    shift = w.mean() - factor * z.mean()
-    return similarity(factor, shift), float(np.sqrt(np.mean(abs(factor * z + shift - w) ** 2)))
+def fit_similarity(source: Array, target: Array) -> tuple[Any, Any, Any]:
+    """Least squares from (..., k) complex points to (k,): factor, shift and RMS error."""
+    middle = source.mean(-1)
+    spread = source - middle[..., None]
+    factor = spread.conj() @ target / np.square(abs(spread)).sum(-1)
+    errors = factor[..., None] * spread + target.mean() - target
+    return factor, target.mean() - factor * middle, np.sqrt(np.square(abs(errors)).mean(-1))
 
 
 def project(camera: Array, points: Array) -> Array:

@@ -29,6 +29,10 @@ _ANGLES = np.arange(_ROLLS) * 2 * np.pi / _ROLLS
 _WAVES = np.exp(-1j * np.outer(np.arange(_FREQUENCIES), _ANGLES))
 _WAVES[0] /= np.sqrt(2)
 _FOURIER = (np.stack([_WAVES.real, _WAVES.imag], 1) * np.sqrt(2 / _ROLLS)).astype(np.float32)
+_INVERSE = _FOURIER.reshape(-1, _ROLLS).T * np.float32(np.sqrt(_ROLLS / 2))
+_INVERSE[:, 0] *= np.sqrt(2)
+_SOFTNESS = 0.015
+PK = 0.1
 
 
 def surface_rings(surface: Surface) -> tuple[Array, Array]:
@@ -53,7 +57,7 @@ def surface_rings(surface: Surface) -> tuple[Array, Array]:
 class CoarseSearch:
     """One picture, seen from every centre and at every scale that is tried."""
 
-    def __init__(self, region: Region, evidence: Evidence, picture_width: int) -> None:
+    def __init__(self, region: Region, evidence: Evidence) -> None:
         self._centre = region.centre * evidence.zoom + evidence.origin
         self._radius = region.radius * evidence.zoom
         weight = _shrink(region.weight, *centre_and_radius(region.weight))
@@ -72,26 +76,39 @@ class CoarseSearch:
 
         A point z = x + iy of the surface lies at `factor * z + shift` in the evidence.
         """
-        likeness = np.empty((len(spectra), _ROLLS), np.float32)
-        where = np.empty(likeness.shape, np.intp)
-        inverse = _FOURIER.reshape(-1, _ROLLS).T * np.float32(np.sqrt(_ROLLS / 2))
-        inverse[:, 0] *= np.sqrt(2)
-        for start in range(0, len(spectra), 16):  # few enough to stay in the cache
-            part = np.s_[start : start + 16]
-            real, imaginary = spectra[part].transpose(2, 1, 0, 3)
-            conjugate = np.stack([np.dstack([real, imaginary]), np.dstack([-imaginary, real])], 1)
-            products = conjugate.reshape(_FREQUENCIES, -1, conjugate.shape[-1]) @ self._spectra
-            table = inverse @ products.reshape(2 * _FREQUENCIES, -1)
-            table = table.reshape(_ROLLS, real.shape[1], -1)
-            best = table.argmax(2)
-            where[part], likeness[part] = best.T, np.take_along_axis(table, best[..., None], 2).T[0]
-        likeness += _UPRIGHT_BONUS * np.cos(_ANGLES)
-        is_peak = (likeness >= np.roll(likeness, 1, 1)) & (likeness >= np.roll(likeness, -1, 1))
-        rolls = np.argsort(-likeness - 0.1 * is_peak, 1, kind="stable")[:, :peaks]
-        centres, scales = (values[np.take_along_axis(where, rolls, 1)] for values in _frames())
-        factor = self._radius * scales / frames[:, 2:] * np.exp(1j * _ANGLES[rolls])
+        parts = (spectra[start : start + 16] for start in range(0, len(spectra), 16))
+        likeness, turned, centres = map(
+            np.vstack, zip(*(self._peaks(p, peaks) for p in parts), strict=True)
+        )
+        factor = self._radius * turned / frames[:, 2:]
         shift = self._centre + self._radius * centres - factor * (frames[:, :2] @ [[1], [1j]])
-        return np.take_along_axis(likeness, rolls, 1), factor, shift
+        return likeness, factor, shift
+
+    def _peaks(self, spectra: Array, peaks: int) -> tuple[Array, Array, Array]:
+        """Likeness, scale times roll, and centre, for surfaces few enough to stay in the cache."""
+        real, imaginary = spectra.transpose(2, 1, 0, 3)
+        conjugate = np.stack([np.dstack([real, imaginary]), np.dstack([-imaginary, real])], 1)
+        products = conjugate.reshape(_FREQUENCIES, -1, conjugate.shape[-1]) @ self._spectra
+        table = _INVERSE @ products.reshape(2 * _FREQUENCIES, -1)
+        table = table.reshape(_ROLLS, len(spectra), -1)
+        likeness = table.max(2).T + _UPRIGHT_BONUS * np.cos(_ANGLES)
+        is_peak = (likeness >= np.roll(likeness, 1, 1)) & (likeness >= np.roll(likeness, -1, 1))
+        rolls = np.argsort(-likeness - PK * is_peak, 1, kind="stable")[:, :peaks]
+
+        # A soft maximum around each peak falls between the poses that were tried.
+        around = (rolls[..., None] + [-1, 0, 1]) % _ROLLS
+        nearby = table[around, np.arange(len(spectra))[:, None, None]]
+        top = nearby[:, :, 1].max(2)[..., None, None]
+        weights = np.exp(np.clip((nearby - top) / _SOFTNESS, -30, 0))
+        by_roll, by_frame = weights.sum(3), weights.sum(2)
+        by_frame /= by_frame.sum(2, keepdims=True)
+        roll = np.exp(1j * np.angle((by_roll * np.exp(1j * _ANGLES[around])).sum(2)))
+        centres, scales = _frames()
+        return (
+            np.take_along_axis(likeness, rolls, 1),
+            roll * (by_frame @ scales),
+            by_frame @ centres,
+        )
 
 
 @cache

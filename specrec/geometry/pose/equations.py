@@ -23,7 +23,7 @@ _ONE = np.float32(1)
 
 @kernel
 def outline_equations(
-    poses: Array, outlines: Array, edges: Array, reach: float, tolerance: float
+    poses: Array, outlines: Array, readings: Array, edges: Array, reach: float, tolerance: float
 ) -> tuple[Array, Array]:
     """Pull each outline point towards the best edge within `reach` pixels along its normal.
 
@@ -54,8 +54,10 @@ def outline_equations(
                     continue
                 r, c = np.uint32(row), np.uint32(column)
                 ex, ey = edges[r, c, 0], edges[r, c, 1]
-                along = (ex * nx + ey * ny) ** 2
-                agreement = along * (along / (ex * ex + ey * ey + 1e-9)) ** 3
+                along = ex * nx + ey * ny
+                free = edges[r, c, np.uint32(4 + 2 * readings[n] + (along < 0))]
+                along *= along
+                agreement = free * along * (along / (ex * ex + ey * ey + 1e-9)) ** 3
                 distance = (edges[r, c, 2] - u) * nx + (edges[r, c, 3] - v) * ny
                 merit = agreement / (1 + (distance / reach) ** 2 * 2)
                 better = merit > best
@@ -81,7 +83,14 @@ def outline_equations(
 
 @kernel
 def shading_equations(
-    poses: Array, pairs: Array, shading: Array, lamps: Array, weights: Array, noise: Array
+    poses: Array,
+    pairs: Array,
+    shading: Array,
+    lamps: Array,
+    weights: Array,
+    noise: Array,
+    GM: float,
+    RT: bool,
 ) -> tuple[Array, Array, Array, Array]:
     """Explain the step in log grey across each pair by the step in a function of the normal.
 
@@ -101,10 +110,11 @@ def shading_equations(
     grey = np.empty(2 * size, np.float32)
     lamp_rows = np.empty((5, 2 * size), np.float32)
     rows = np.empty((_COLUMNS, size), np.float32)
+    trust = np.zeros(2 * size, np.float32)
     errors = np.empty(size, np.float32)
     for n in range(count):
         points = pairs[n].reshape(6, 2 * size)
-        _sample(poses[n], points, shading, ends, grey)
+        _sample(poses[n], points, shading, ends, grey, trust)
         _light_terms(points, grey, lamps[n], ends, lamp_rows)
         _products(lamp_rows, lamp_equations[n])
 
@@ -117,22 +127,44 @@ def shading_equations(
         seen = total_error = total_step = np.float32(1e-6)
         level = np.float32(noise[n])
         for i in range(size):
-            valid = np.float32((grey[i] > 0) & (grey[size + i] > 0))
+            valid = np.float32((grey[i] > 0) & (grey[size + i] > 0)) * min(
+                trust[i], trust[size + i]
+            )
             step = ends[_COLUMNS - 1, i] - ends[_COLUMNS - 1, size + i]
             seen += valid
-            total_error += valid * np.sqrt(abs(errors[i]) + np.float32(0.002))
-            total_step += valid * np.sqrt(abs(step) + np.float32(0.002))
-            errors[i] = valid / np.sqrt((level * level + errors[i] * errors[i]) * np.float32(size))
-        residual[n], contrast[n] = (total_error / seen) ** 2, (total_step / seen) ** 2
+            total_error += valid * (
+                np.sqrt(np.sqrt(abs(errors[i]) + np.float32(0.002)))
+                if RT
+                else np.sqrt(abs(errors[i]) + np.float32(0.002))
+            )
+            total_step += valid * (
+                np.sqrt(np.sqrt(abs(step) + np.float32(0.002)))
+                if RT
+                else np.sqrt(abs(step) + np.float32(0.002))
+            )
+            errors[i] = np.sqrt(
+                valid
+                / (
+                    (level * level + errors[i] * errors[i])
+                    * (_ONE + np.float32(GM) * (errors[i] / level) ** 2)
+                )
+            )
+        residual[n], contrast[n] = (
+            (total_error / seen) ** (4 if RT else 2),
+            (total_step / seen) ** (4 if RT else 2),
+        )
         for column in range(_COLUMNS):
             for i in range(size):
                 rows[column, i] = errors[i] * (ends[column, i] - ends[column, size + i])
         _products(rows, equations[n])
+        equations[n] /= seen + 1
     return equations, lamp_equations, residual, contrast
 
 
 @kernel
-def _sample(pose: Array, points: Array, shading: Array, ends: Array, grey: Array) -> None:
+def _sample(
+    pose: Array, points: Array, shading: Array, ends: Array, grey: Array, trust: Array
+) -> None:
     """Read log grey at each point, and how it falls with each term of the pose."""
     p, q, tx, ty = (
         np.float32(pose[0]),
@@ -159,6 +191,7 @@ def _sample(pose: Array, points: Array, shading: Array, ends: Array, grey: Array
         gy = -(w00 * s[r, c, 2] + w01 * s[r, c1, 2] + w10 * s[r1, c, 2] + w11 * s[r1, c1, 2])
         grey[i] = w00 * s[r, c, 3] + w01 * s[r, c1, 3] + w10 * s[r1, c, 3] + w11 * s[r1, c1, 3]
         along_x, along_y = (p * gx + q * gy) * near * z, (p * gy - q * gx) * near * z
+        trust[i] = s[r, c, 4] * w00 + s[r, c1, 4] * w01 + s[r1, c, 4] * w10 + s[r1, c1, 4] * w11
         ends[0, i] = gx * x + gy * y
         ends[1, i] = gy * x - gx * y
         ends[2, i] = gx

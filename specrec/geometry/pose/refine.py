@@ -14,12 +14,12 @@ from specrec.geometry.pose.evidence import Evidence
 from specrec.scene import Array
 
 _EDGE_NOISE = 0.35  # pixels
-_SHADING_WEIGHT = 3.0
+_SHADING_WEIGHT = 8.0
 _OUTLINE_COST = 2.0
 _CLICK_NOISE = 1.0
 _LIMITS = np.array([0.25, 0.25, 0.3, 1.5])  # of turn, tilt, perspective and the edges' offset
 _SAMPLES = 30
-TOL = 0.6
+TOL = 0.8
 
 
 @dataclass(frozen=True)
@@ -27,26 +27,24 @@ class Problem:
     """The picture, and how far a pose may stray from a similarity."""
 
     evidence: Evidence
-    freedom: Array  # (4,) standard deviations of turn, tilt, perspective and the edges' offset
+    turning: bool
     clicks: Array  # (k,) the picture's landmarks in the evidence, as x + iy; k may be 0
 
 
-def start_poses(factor: Array, shift: Array) -> Array:
-    """Plain similarities, (..., 8)."""
-    poses = np.zeros((*factor.shape, POSE_TERMS))
-    poses[..., :4] = np.stack([factor.real, factor.imag, shift.real, shift.imag], -1)
-    return poses
-
-
 def fit_outline(
-    problem: Problem, poses: Array, outlines: Array, landmarks: Array, reaches: tuple[float, ...]
+    problem: Problem,
+    poses: Array,
+    outlines: Array,
+    landmarks: Array,
+    readings: Array,
+    reaches: tuple[float, ...],
 ) -> tuple[Array, Array]:
     """Move (n, 8) poses onto edges, one step for each reach in pixels. Returns poses and costs."""
     outlines = np.ascontiguousarray(outlines, np.float32)
     for reach in reaches:
         tolerance = reach / 3
         equations, support = outline_equations(
-            poses, outlines, problem.evidence.edges, reach, tolerance
+            poses, outlines, readings, problem.evidence.edges, reach, tolerance
         )
         equations = equations / tolerance**2 + _prior(problem, poses, landmarks)
         poses = _moved(poses, _solve(equations))
@@ -54,7 +52,14 @@ def fit_outline(
 
 
 def fit_shading(
-    problem: Problem, poses: Array, outlines: Array, pairs: Array, landmarks: Array, steps: int
+    problem: Problem,
+    poses: Array,
+    outlines: Array,
+    pairs: Array,
+    landmarks: Array,
+    *,
+    steps: int,
+    loose: bool,
 ) -> tuple[Array, Array, Array]:
     """Fit outline and shading together. Returns the poses, their costs and the outlines' support.
 
@@ -65,17 +70,19 @@ def fit_shading(
     weights, noise = np.zeros((len(poses), LIGHT_TERMS)), np.full(len(poses), 0.1)
     for step in range(-2, steps + 1):  # the first two find the lighting alone
         equations, lamp_equations, residual, contrast = shading_equations(
-            poses, pairs, problem.evidence.shading, lamps, weights, noise
+            poses, pairs, problem.evidence.shading, lamps, weights, noise, GM, RT
         )
         if step >= 0:
-            outline, support = outline_equations(poses, outlines, problem.evidence.edges, 2.0, TOL)
+            outline, support = outline_equations(
+                poses, outlines, np.zeros(len(poses), int), problem.evidence.edges, 2.0, TOL
+            )
         if step == steps:
             break
         lamps, noise = _solve(lamp_equations), 1.5 * residual
         if step < 0:
             weights = _solve(equations[:, POSE_TERMS:, POSE_TERMS:])
             continue
-        geometric = outline / _EDGE_NOISE**2 + _prior(problem, poses, landmarks)
+        geometric = outline / _EDGE_NOISE**2 + _prior(problem, poses, landmarks, loose)
         equations *= _SHADING_WEIGHT
         equations[:, :POSE_TERMS, :POSE_TERMS] += geometric[..., :-1]
         equations[:, :POSE_TERMS, -1] += geometric[..., -1]
@@ -87,16 +94,25 @@ def fit_shading(
     return poses, np.log(residual / contrast) + _OUTLINE_COST * (1 - support), support
 
 
-OVER = 1.0
+OVER = 1.5
 
 
-def _prior(problem: Problem, poses: Array, landmarks: Array) -> Array:
+def _prior(problem: Problem, poses: Array, landmarks: Array, loose=False) -> Array:
     """Equations that keep the pose near a similarity, and its (n, k, 3) landmarks near the clicks."""
-    equations = np.zeros((len(poses), POSE_TERMS, POSE_TERMS + 1))
-    stiffness = 1 / (_SAMPLES * problem.freedom**2)
-    loose = np.arange(4, POSE_TERMS)
-    equations[:, loose, loose] = stiffness
-    equations[:, loose, -1] = -stiffness * poses[:, loose]
+    # Off the optical axis, a camera with perspective sees the object a little from one side.
+    aside = (poses[:, 2:4] @ [1, 1j] - problem.evidence.middle) / (poses[:, :2] @ [1, 1j])
+    rows = np.zeros((len(poses), 4, POSE_TERMS + 1))
+    rows[:, :, 4:-1] = np.eye(4)
+    rows[:, 0, 6], rows[:, 1, 6] = -aside.real, -aside.imag
+    rows[:, :, -1] = -np.einsum("nij,nj->ni", rows[:, :, :-1], poses)
+    rows /= np.sqrt(
+        _SAMPLES
+        * (
+            np.array(TF if problem.turning else LF if loose else FF) ** 2
+            + TAIL * rows[:, :, -1] ** 2
+        )
+    )[..., None]
+    equations = rows[:, :, :-1].transpose(0, 2, 1) @ rows
     if len(problem.clicks):
         p, q, tx, ty, a, b, k, _ = poses.T[..., None]
         x, y, z = np.moveaxis(landmarks, 2, 0)
@@ -124,3 +140,11 @@ def _moved(poses: Array, step: Array) -> Array:
     poses = poses + step
     poses[:, 4:] = np.clip(poses[:, 4:], -_LIMITS, _LIMITS)
     return poses
+
+
+GM = 0.0
+RT = True
+TAIL = 0.5
+TF = [0.1, 0.1, 0.05, 0.3]
+LF = [0.04, 0.04, 0.05, 0.3]
+FF = [0.005, 0.005, 0.05, 0.3]

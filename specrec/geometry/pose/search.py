@@ -1,74 +1,55 @@
 """Shortlist and align shapes for a picture, from coarse to fine.
 
-Each stage drops shapes, and keeps the same number of candidate poses for every shape that stays.
-So a pair's pose never depends on which other shapes are present.
+Shapes compete only for a place in the next stage. Within a stage each is treated alike and on its
+own, so a pair's pose never depends on which other shapes are present.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from specrec.geometry.pose.backdrop import find_region
-from specrec.geometry.pose.camera import fit_similarity, scale_and_roll
+from specrec.geometry.pose.backdrop import find_regions
+from specrec.geometry.pose.camera import fit_similarity, similarity
+from specrec.geometry.pose.candidates import Candidates
 from specrec.geometry.pose.coarse import CoarseSearch, surface_rings
 from specrec.geometry.pose.evidence import gather_evidence
-from specrec.geometry.pose.refine import Problem, fit_outline, fit_shading, start_poses
+from specrec.geometry.pose.refine import Problem, fit_outline, fit_shading
 from specrec.geometry.pose.settings import AlignmentSettings
-from specrec.geometry.pose.views import grid_frame, outline_points, shading_pairs
-from specrec.geometry.render import render_mesh, rotation
+from specrec.geometry.pose.terms import absorb_turn, picture_camera, plain_poses
+from specrec.geometry.pose.views import centred_landmarks, outline_points, shading_pairs
+from specrec.geometry.render import render_mesh
 from specrec.scene import Array, Picture, Pose, Registration, Shape, Surface
 
 _TURNS, _TILTS = np.arange(0.0, 360, 15), np.array([0.0, 14.0])
 _VIEWS = np.stack(np.meshgrid(_TURNS, _TILTS, indexing="ij"), -1).reshape(-1, 2)
-_COARSE_GROUP = 4  # consecutive views that share one coarse search
-_FEW_PAIRS, _MANY_PAIRS, _FEW_POINTS = 512, 2048, 64
-_LEAST_SUPPORT = 0.2
-_FIXED_FREEDOM = np.array([0.02, 0.02, 0.05, 0.3])
-_TURNING_FREEDOM = np.array([0.2, 0.1, 0.05, 0.3])
+_COARSE_VIEWS = _VIEWS.reshape(-1, 4, 2).mean(1)  # four neighbours share one coarse search
+
+_FEW_POINTS, _FEW_PAIRS, _MANY_PAIRS = 64, 512, 2048
+# Outlines cannot tell look-alikes apart, so all shapes this close to the best one go on.
+_COARSE_MARGIN, _OUTLINE_MARGIN = 0.03, 0.05
+_LEAST_SUPPORT = 0.0
 TRACE = {}
-
-
-@dataclass(frozen=True)
-class _Effort:
-    """How many candidates each shape brings to a stage."""
-
-    rolls: int  # per view, to the outline fit
-    shaded: int  # to the quick shading fit
-    finalists: int
-
-
-_FIXED_EFFORT, _TURNING_EFFORT = _Effort(4, 2, 1), _Effort(2, 20, 3)
+MS = 2
+FS = 4
+NF = 3
+ND = 3
+RE = (7.0, 5.0, 4.0, 3.0, 2.0)
 
 
 def prepare_shape(shape: Shape, registration: Registration) -> dict[str, Array]:
     """What is worth storing for `Aligner`: on a turntable, the shape from all round."""
-    if registration != "turntable" or shape.mesh is None:
+    if registration != "turntable":
         return {}
-    grid = shape.surface.mask.shape
-    surfaces = [render_mesh(shape.mesh, grid, turn=turn, tilt=tilt) for turn, tilt in _VIEWS]
-    coarse = [
-        render_mesh(shape.mesh, grid, turn=turn, tilt=tilt)
-        for turn, tilt in _VIEWS.reshape(-1, _COARSE_GROUP, 2).mean(1)
-    ]
-    described = _describe(surfaces, _FEW_PAIRS, coarse)
-    return described | {"pairs": described["pairs"].astype(np.float16)}
-
-
-def _describe(
-    surfaces: Sequence[Surface], pairs: int, coarse: Sequence[Surface] = ()
-) -> dict[str, Array]:
-    rings = [surface_rings(surface) for surface in coarse]
-    return {
-        "outlines": np.array([outline_points(surface) for surface in surfaces]),
-        "pairs": np.array([shading_pairs(surface, pairs) for surface in surfaces]),
-        "spectra": np.array([spectra for spectra, _ in rings]),
-        "frames": np.array([frame for _, frame in rings]),
-    }
+    outlines, pairs = _samples(_render(shape, _VIEWS), _FEW_PAIRS)
+    rings = _rings(_render(shape, _COARSE_VIEWS))
+    return {"outlines": outlines, "pairs": pairs.astype(np.float16), **rings}
 
 
 class Aligner:
-    """Finds poses from shape alone, so that all methods and protocols share them."""
+    """Finds poses from shape alone, so that all methods and protocols share them.
+
+    `prepared` holds `prepare_shape` of each shape, and is computed if it is not given.
+    """
 
     def __init__(
         self,
@@ -79,170 +60,175 @@ class Aligner:
         opaque: bool,
         prepared: Sequence[dict[str, Array]] | None = None,
     ) -> None:
-        self._shapes, self._settings = shapes, settings
+        self._shapes, self._shortlist = shapes, settings.shortlist
         self._clicked, self._turning = registration == "landmarks", registration == "turntable"
         self._as_clicked = self._clicked and not (opaque and settings.refine)
         if self._as_clicked:
             return
         if self._turning:
-            self._views = list(prepared or (prepare_shape(s, registration) for s in shapes))
+            views = prepared or [prepare_shape(shape, registration) for shape in shapes]
+            self._outlines = np.array([view["outlines"] for view in views])
+            self._pairs = [view["pairs"] for view in views]
         else:
-            self._views = [
-                _describe([s.surface], _MANY_PAIRS, [] if self._clicked else [s.surface])
-                for s in shapes
-            ]
-        self._outlines = np.array([views["outlines"] for views in self._views])
-        self._landmarks = np.array([self._centred_landmarks(shape) for shape in shapes])
-        if not self._clicked:
-            self._spectra = np.concatenate([views["spectra"] for views in self._views])
-            self._frames = np.concatenate([views["frames"] for views in self._views])
+            outlines, pairs = _samples([shape.surface for shape in shapes], _MANY_PAIRS)
+            self._outlines, self._pairs = outlines[:, None], list(pairs[:, None])
+            views = [] if self._clicked else [_rings([shape.surface for shape in shapes])]
+        if self._clicked:
+            self._landmarks = np.array([centred_landmarks(shape) for shape in shapes])
+        else:
+            self._landmarks = np.zeros((len(shapes), 0, 3))
+            self._spectra = np.concatenate([view["spectra"] for view in views])
+            self._frames = np.concatenate([view["frames"] for view in views])
 
     def align(self, picture: Picture) -> dict[int, Pose]:
         """The shortlisted shapes' poses by index; empty if the picture cannot be aligned."""
         if self._as_clicked:
-            fits = (fit_similarity(s.landmarks[:, :2], picture.landmarks) for s in self._shapes)
-            return {index: Pose(camera, cost=error) for index, (camera, error) in enumerate(fits)}
-        effort = _TURNING_EFFORT if self._turning else _FIXED_EFFORT
-        wanted = self._settings.shortlist
-        started = (
-            self._from_clicks(picture)
-            if self._clicked
-            else self._from_search(picture, effort.rolls)
-        )
-        if started is None:
+            clicks = picture.landmarks @ [1, 1j]
+            fits = (fit_similarity(s.landmarks @ [1, 1j, 0], clicks) for s in self._shapes)
+            return {i: Pose(similarity(a, b), cost=float(e)) for i, (a, b, e) in enumerate(fits)}
+        start = self._from_clicks(picture) if self._clicked else self._from_search(picture)
+        if start is None:
             return {}
-        problem, chosen, views, poses = started
-        TRACE["coarse"] = chosen, views, poses, problem
+        problem, found, readings = start
+        TRACE["problem"] = problem
+        TRACE["coarse"] = found
+        found = found.leading_shapes(4 * self._shortlist, margin=_COARSE_MARGIN)
 
-        outlines = self._outlines[chosen[:, None], views, :, :_FEW_POINTS]
-        reaches = (4.0, 3.0, 2.0) if self._clicked else (7.0, 5.0, 4.0, 3.0, 2.0)
-        poses, costs = fit_outline(
-            problem, _flat(poses), _flat(outlines), self._marks(chosen, views), reaches
+        outlines, landmarks = self._outlines_of(found, _FEW_POINTS)
+        reaches = (4.0, 3.0, 2.0) if self._clicked else RE
+        poses = found.poses.reshape(len(outlines), -1)
+        found = found.refitted(
+            *fit_outline(
+                problem, poses, outlines, landmarks, np.resize(readings, len(poses)), reaches
+            )
         )
-        TRACE["outline"] = chosen, views, poses, costs
-        chosen, views, poses = _leaders(chosen, views, poses, costs, 4 * wanted, effort.shaded)
+        TRACE["outline"] = found
+        found = found.leading_shapes(2 * self._shortlist, margin=_OUTLINE_MARGIN)
+        # The outline of a round object says nothing of its turn, so every turn goes on.
+        found = (
+            found.best_of_each(len(_TURNS)) if self._turning else found.distinct(ND, _VIEWS[:, 0])
+        )
 
-        outlines = self._outlines[chosen[:, None], views, :, : 2 * _FEW_POINTS]
-        pairs = np.array(
+        outlines, landmarks = self._outlines_of(found, 2 * _FEW_POINTS)
+        pairs = np.concatenate(
             [
-                self._views[i]["pairs"][v, ..., :_FEW_PAIRS]
-                for i, v in zip(chosen, views, strict=True)
+                self._pairs[i][v, ..., :_FEW_PAIRS]
+                for i, v in zip(found.shapes, found.views, strict=True)
             ]
         )
-        poses, costs, _ = fit_shading(
-            problem, _flat(poses), _flat(outlines), _flat(pairs), self._marks(chosen, views), 2
+        poses = found.poses.reshape(len(outlines), -1)
+        found = found.refitted(
+            *fit_shading(problem, poses, outlines, pairs, landmarks, steps=MS, loose=True)[:2]
         )
-        TRACE["shade"] = chosen, views, poses, costs
-        chosen, views, poses = _leaders(chosen, views, poses, costs, wanted, effort.finalists)
+        TRACE["shade"] = found
+        found = found.leading_shapes(self._shortlist).distinct(
+            NF if self._turning else 1, _VIEWS[:, 0]
+        )
+        return self._finish(problem, found)
 
-        found = {
-            int(i): self._finish(problem, i, v, p)
-            for i, v, p in zip(chosen, views, poses, strict=True)
-        }
-        return {index: pose for index, pose in found.items() if pose is not None}
-
-    def _marks(self, chosen, views):
-        return np.repeat(self._landmarks[chosen], views.shape[1], 0)
-
-    def _centred_landmarks(self, shape: Shape) -> Array:
-        centre, half = grid_frame(shape.surface)
-        marks = shape.landmarks if self._clicked else np.zeros((0, 3))
-        return (marks - [centre.real, centre.imag, 0]) / half
-
-    def _from_clicks(self, picture: Picture) -> tuple[Problem, Array, Array, Array]:
+    def _from_clicks(self, picture: Picture) -> tuple[Problem, Candidates]:
         clicks = picture.landmarks @ [1, 1j]
-        evidence = gather_evidence(picture, clicks.mean(), 0.75 * float(clicks.std()))
+        radius = 0.75 * float(clicks.std())  # landmarks tend to lie near the outline
+        evidence = gather_evidence(picture, clicks.mean(), radius, find_regions(picture))
         clicks = clicks * evidence.zoom + evidence.origin
-        target = np.stack([clicks.real, clicks.imag], 1)
-        cameras = [fit_similarity(marks[:, :2], target)[0] for marks in self._landmarks]
-        factor = np.array([[scale_and_roll(camera)] for camera in cameras])
-        shift = np.array([[complex(*camera[:2, 3])] for camera in cameras])
-        problem = Problem(evidence, _FIXED_FREEDOM, clicks)
+        factor, shift, _ = fit_similarity(self._landmarks @ [1, 1j, 0], clicks)
+        poses = plain_poses(factor, shift)[:, None]
+        zeros = np.zeros((len(poses), 1), int)
         return (
-            problem,
-            np.arange(len(cameras)),
-            np.zeros(factor.shape, int),
-            start_poses(factor, shift),
+            Problem(evidence, False, clicks),
+            Candidates(np.arange(len(poses)), zeros, poses, zeros),
+            np.zeros(1, int),
         )
 
-    def _from_search(
-        self, picture: Picture, rolls: int
-    ) -> tuple[Problem, Array, Array, Array] | None:
-        region = find_region(picture)
-        if region is None:
+    def _from_search(self, picture: Picture) -> tuple[Problem, Candidates] | None:
+        regions = find_regions(picture)
+        if not regions:
             return None
-        evidence = gather_evidence(picture, region.centre, region.radius)
-        search = CoarseSearch(region, evidence, picture.clipped.shape[1])
-        likeness, factor, shift = search.match(self._spectra, self._frames, rolls)
-        count, view_count = self._outlines.shape[:2]
-        chosen = np.argsort(-likeness.reshape(count, -1).max(1), kind="stable")[
-            : 6 * self._settings.shortlist
+        evidence = gather_evidence(picture, regions[0].centre, regions[0].radius, regions)
+        rolls = 2 if self._turning else 3
+        matches = [
+            CoarseSearch(region, evidence).match(self._spectra, self._frames, rolls)
+            for region in regions
         ]
-        poses = start_poses(factor, shift).reshape(count, -1, rolls, 8)[chosen]
-        poses = np.repeat(poses, view_count // poses.shape[1], 1).reshape(len(chosen), -1, 8)
-        views = np.tile(np.repeat(np.arange(view_count), rolls), (len(chosen), 1))
-        freedom = _TURNING_FREEDOM if self._turning else _FIXED_FREEDOM
-        return Problem(evidence, freedom, np.zeros(0, complex)), chosen, views, poses
+        likeness, factor, shift = map(np.hstack, zip(*matches, strict=True))
+        readings = 1 + np.arange(len(regions)).repeat(rolls)
+        rolls = len(readings)
+        count, views = self._outlines.shape[:2]
+        sharing = count * views // len(likeness)
+        return (
+            Problem(evidence, self._turning, np.zeros(0, complex)),
+            Candidates(
+                np.arange(count),
+                np.tile(np.arange(views).repeat(rolls), (count, 1)),
+                plain_poses(factor, shift).repeat(sharing, 0).reshape(count, views * rolls, -1),
+                -likeness.repeat(sharing, 0).reshape(count, -1),
+            ),
+            readings,
+        )
 
-    def _finish(self, problem: Problem, index: int, views: Array, poses: Array) -> Pose | None:
-        shape, described = self._shapes[index], self._views[index]
-        angles = _VIEWS[views]
+    def _outlines_of(self, found: Candidates, points: int) -> tuple[Array, Array]:
+        """The outline and the landmarks for each candidate pose."""
+        shapes = found.shapes.repeat(found.views.shape[1])
+        return self._outlines[shapes, found.views.ravel(), :, :points], self._landmarks[shapes]
+
+    def _finish(self, problem: Problem, found: Candidates) -> dict[int, Pose]:
+        """Refine with all samples. A turntable's shapes are rendered at their latest angles."""
+        shapes, poses, angles = found.shapes, found.poses, _VIEWS[found.views]
+        rows = np.arange(len(shapes))[:, None]
         for _ in range(2 if self._turning else 1):
             if self._turning:
-                angles, poses = _absorb(angles, poses)
-                grid = shape.surface.mask.shape
-                described = _describe(
-                    [render_mesh(shape.mesh, grid, turn=a, tilt=b) for a, b in angles],
-                    2 * _MANY_PAIRS,
+                poses, angles = absorb_turn(poses, angles)
+                seen = [
+                    s
+                    for i, a in zip(shapes, angles, strict=True)
+                    for s in _render(self._shapes[i], a)
+                ]
+                outlines, pairs = _samples(seen, 2 * _MANY_PAIRS)
+            else:
+                outlines, pairs = (
+                    self._outlines[shapes, 0],
+                    np.array([self._pairs[i][0] for i in shapes]),
                 )
-            marks = np.repeat(self._landmarks[index][None], len(poses), 0)
-            poses, costs, support = fit_shading(
-                problem, poses, described["outlines"], described["pairs"], marks, 4
+            landmarks = self._landmarks[shapes.repeat(poses.shape[1])]
+            fit = fit_shading(
+                problem,
+                poses.reshape(len(outlines), -1),
+                outlines,
+                pairs,
+                landmarks,
+                steps=FS,
+                loose=False,
             )
-            best = [costs.argmin()]
-            angles, poses = angles[best], poses[best]
-        TRACE[index] = poses[0], support[best[0]]
-        if support[best[0]] < _LEAST_SUPPORT and not self._clicked:
-            return None
+            poses, costs, support = (x.reshape(len(shapes), -1, *x.shape[1:]) for x in fit)
+            best = rows, costs.argmin(1)[:, None]
+            poses, angles, costs, support = (x[best] for x in (poses, angles, costs, support))
+        TRACE[0] = poses[0, 0], support[0, 0]
         if self._turning:
-            angles, poses = _absorb(angles, poses)
-        return Pose(
-            _camera(poses[0], shape.surface, problem), *map(float, angles[0]), float(costs.min())
-        )
+            poses, angles = absorb_turn(poses, angles)
+        return {
+            int(i): Pose(
+                picture_camera(poses[row, 0], self._shapes[i].surface, problem.evidence),
+                *angles[row, 0].tolist(),
+                cost=float(costs[row, 0]),
+            )
+            for row, i in enumerate(shapes)
+            if self._clicked or support[row, 0] >= _LEAST_SUPPORT
+        }
 
 
-def _flat(array: Array) -> Array:
-    return array.reshape(-1, *array.shape[2:])
+def _render(shape: Shape, angles: Array) -> list[Surface]:
+    assert shape.mesh is not None, "a turntable's shapes keep their meshes"
+    grid = shape.surface.mask.shape
+    return [render_mesh(shape.mesh, grid, turn=turn, tilt=tilt) for turn, tilt in angles]
 
 
-def _leaders(
-    chosen: Array, views: Array, poses: Array, costs: Array, shapes: int, each: int
-) -> tuple[Array, Array, Array]:
-    costs, poses = costs.reshape(views.shape), poses.reshape(*views.shape, -1)
-    rows = np.argsort(costs.min(1), kind="stable")[:shapes]
-    best = rows[:, None], np.argsort(costs[rows], 1, kind="stable")[:, :each]
-    return chosen[rows], views[best], poses[best]
+def _samples(surfaces: Sequence[Surface], pairs: int) -> tuple[Array, Array]:
+    return (
+        np.array([outline_points(surface) for surface in surfaces]),
+        np.array([shading_pairs(surface, pairs) for surface in surfaces]),
+    )
 
 
-def _absorb(angles: Array, poses: Array) -> tuple[Array, Array]:
-    """Move each pose's small turn and tilt into its view's (turn, tilt), and its roll."""
-    angles, poses = angles.copy(), poses.copy()
-    for view, pose in zip(angles, poses, strict=True):
-        whole = rotation(*np.degrees(np.arctan(pose[4:6]))) @ rotation(*view)
-        view[:] = np.degrees([np.arctan2(-whole[2, 0], whole[2, 2]), np.arcsin(whole[2, 1])])
-        view[0] %= 360
-        roll = whole @ rotation(*view).T
-        factor = complex(*pose[:2]) * complex(roll[0, 0], -roll[1, 0])
-        pose[[0, 1, 4, 5]] = factor.real, factor.imag, 0, 0
-    return angles, poses
-
-
-def _camera(pose: Array, surface: Surface, problem: Problem) -> Array:
-    p, q, tx, ty, a, b, k, _ = pose
-    centre, half = grid_frame(surface)
-    zoom, origin = problem.evidence.zoom, problem.evidence.origin
-    to_view = np.diag([1, 1, 1, half]) / half
-    to_view[:2, 3] = -centre.real / half, -centre.imag / half
-    lens = np.array([[1, 0, a, 0], [0, 1, b, 0], [0, 0, -k, 1]])
-    placed = np.array([[p, -q, tx - origin.real], [q, p, ty - origin.imag], [0, 0, zoom]]) / zoom
-    return placed @ lens @ to_view
+def _rings(surfaces: Sequence[Surface]) -> dict[str, Array]:
+    spectra, frames = zip(*map(surface_rings, surfaces), strict=True)
+    return {"spectra": np.array(spectra), "frames": np.array(frames)}

@@ -6,18 +6,27 @@ Positions are x right, y down and z towards the camera, in half sides from the g
 import cv2
 import numpy as np
 
-from specrec.scene import Array, Surface
+from specrec.scene import Array, Shape, Surface
 
 OUTLINE_POINTS = 192
 _GOLDEN = (np.sqrt(5) - 1) / 2
 _PAIR_SPAN = 1 / 40  # of the grid's side
-NB = 0.7
+NB = 1.0
+ER = 5
+ZC = 1
+SP = 4
 
 
 def grid_frame(surface: Surface) -> tuple[complex, float]:
     """The grid's centre as column + i row, and half its side."""
     height, width = surface.mask.shape
     return complex(width - 1, height - 1) / 2, max(height, width) / 2
+
+
+def centred_landmarks(shape: Shape) -> Array:
+    """The shape's landmarks as positions, (k, 3)."""
+    centre, half = grid_frame(shape.surface)
+    return (shape.landmarks - [centre.real, centre.imag, 0]) / half
 
 
 def outline_points(surface: Surface) -> Array:
@@ -38,7 +47,9 @@ def outline_points(surface: Surface) -> Array:
     beyond = np.clip(0.85 * (cover[row, column] - 0.5) / steepness, -0.5, 1)
     centre, half = grid_frame(surface)
     position = (columns + 1j * rows + beyond * outward - centre) / half
-    height = surface.height[rows, columns] / half
+    height = (
+        surface.height[rows, columns] - ZC / np.maximum(surface.normals[rows, columns, 2], 0.15)
+    ) / half
     return np.array([position.real, position.imag, height, outward.real, outward.imag], "f4")
 
 
@@ -48,8 +59,8 @@ def shading_pairs(surface: Surface, count: int) -> Array:
     Any prefix is evenly spread. All is zero for a surface too thin to hold a step.
     """
     centre, half = grid_frame(surface)
-    span = max(1, round(2 * half * _PAIR_SPAN))
-    inner = cv2.erode(surface.mask.astype(np.uint8), np.ones((5, 5)), borderValue=0) > 0
+    span = SP
+    inner = cv2.erode(surface.mask.astype(np.uint8), np.ones((ER, ER)), borderValue=0) > 0
     width = inner.shape[1]
     inner[:, -1] = False
     starts, ends = [], []

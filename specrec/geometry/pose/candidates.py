@@ -1,0 +1,50 @@
+"""The poses that are still in the running, and how they are thinned."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from specrec.scene import Array
+
+_SAME_POSE = 3.0  # pixels
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The same number of poses for each of several shapes."""
+
+    shapes: Array  # (m,) indices
+    views: Array  # (m, c) which of its shape's views each pose places
+    poses: Array  # (m, c, 8), as in `equations`
+    costs: Array  # (m, c)
+
+    def refitted(self, poses: Array, costs: Array) -> "Candidates":
+        """Take (m * c, 8) new poses and their costs."""
+        return replace(
+            self, poses=poses.reshape(self.poses.shape), costs=costs.reshape(self.costs.shape)
+        )
+
+    def leading_shapes(self, count: int, *, margin: float = 0.0) -> "Candidates":
+        """The best `count` shapes, and all others whose cost is within `margin` of the best."""
+        costs = self.costs.min(1)
+        count = max(count, int(np.count_nonzero(costs < costs.min() + margin)))
+        rows = np.argsort(costs, kind="stable")[:count]
+        return Candidates(self.shapes[rows], self.views[rows], self.poses[rows], self.costs[rows])
+
+    def best_of_each(self, groups: int) -> "Candidates":
+        """Split each shape's poses into consecutive groups, and keep the best of every group."""
+        costs = self.costs.reshape(len(self.shapes), groups, -1)
+        return self._take(costs.argmin(2) + np.arange(groups) * costs.shape[2])
+
+    def distinct(self, count: int, turns: Array) -> "Candidates":
+        """Each shape's best poses, passing over repeats. `turns` are the views', in degrees."""
+        factor, shift = np.moveaxis(self.poses[..., :4:2] + 1j * self.poses[..., 1:4:2], 2, 0)
+        front = abs(factor) / 2 * np.exp(1j * (np.radians(turns[self.views]) + self.poses[..., 4]))
+        apart = sum(abs(z[:, :, None] - z[:, None]) for z in (factor, shift, front))
+        beaten = self.costs[:, :, None] > self.costs[:, None]
+        repeats = (beaten & (apart < _SAME_POSE)).any(2)
+        return self._take(np.lexsort((self.costs, repeats))[:, :count])
+
+    def _take(self, columns: Array) -> "Candidates":
+        at = np.arange(len(self.shapes))[:, None], columns
+        return Candidates(self.shapes, self.views[at], self.poses[at], self.costs[at])
