@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
 from specrec.methods.comparison import inner_mask
-from specrec.relighting.correction import fit_correction
 from specrec.relighting.curve import along_curve, curve_through, read, scatter
 from specrec.relighting.evidence import rendering_evidence
 from specrec.relighting.glance import (
     CUE_WEIGHTS,
+    FINE_MARKINGS,
     HUES,
     describe_object,
     describe_photo,
@@ -31,12 +31,14 @@ from specrec.relighting.material import (
     estimate_material,
     measured_material,
 )
-from specrec.relighting.photo import GREY, observe
-from specrec.relighting.reflectance import directions_of, harmonics_of
-from specrec.relighting.rendering import fit_rendering
+from specrec.relighting.photo import GREY, Observation, observe
+from specrec.relighting.reflectance import harmonics_of
+from specrec.relighting.rendering import Relit, relight
+from specrec.relighting.verdict import Support, decide, explained_share
 from specrec.scene import Array, GalleryObject, Photos
 
 _LIGHTING_ORDER = 2
+_HIGHLIGHT = 0.3  # specular radiance, relative to the diffuse or the photo's mean if that is more
 _EVEN_AREA = 24 * 24  # on a larger grid the lamps are surer, and the rendering outweighs the glance
 
 
@@ -60,7 +62,7 @@ class Relight(Method):
             if not 1 <= self.lamps <= 32:
                 raise ValueError(f"lamps must be from 1 to 32, not {self.lamps}")
 
-    def __init__(self, **settings: int | bool) -> None:
+    def __init__(self, **settings: int) -> None:
         super().__init__(**settings)
         self._cues = CUE_WEIGHTS.copy()
         self._cues[HUES] *= self.settings.colour
@@ -95,62 +97,55 @@ class Relight(Method):
         return Scores.exact(np.exp(-self._weigh(looks[..., 0], looks[..., 1], coverage)))
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
-        grid = photo.valid.shape[1:]
+        grid, area = photo.valid.shape[1:], _area(photo)
         curve = curve_through(*grid)
         shown = np.flatnonzero(photo.valid.ravel()[curve[model["places"]]])
         places = model["places"][shown]
         seen = observe(photo, curve[places])
         if seen is None:
             return _nothing_seen(grid)
-        normals, albedo = (
-            model[name].take(shown, axis=1).astype(np.float32) for name in ("normals", "albedo")
-        )
-        if not len(model["hue"]):
-            albedo *= seen.radiance.mean(axis=1, keepdims=True) + 1e-3
+        relit = self._relight(model, shown, seen)
 
-        fit = fit_rendering(seen, normals, albedo, model["finish"], lamps=self.settings.lamps)
-        diffuse = albedo * fit.shading
-        plain = albedo.mean(axis=1, keepdims=True) * fit.shading + fit.specular
-        observed, rendered = seen.log(seen.radiance), seen.log(diffuse + fit.specular)
-        markings = rendered - seen.log(plain)
-        correction = np.zeros_like(rendered)
-        if self.settings.correction:
-            correction = fit_correction(observed - rendered, normals, markings, ~seen.clipped)
-
-        evidence, hue_shift = glance(model, describe_photo(photo), self._cues)
-        parts = [evidence]
+        described = describe_photo(photo)
+        evidence, hue_shift = glance(model, described, self._cues)
         if self.settings.rendering:
-            logs = np.stack([observed, rendered - markings + correction, markings])
-            evidence *= (_EVEN_AREA / _area(photo)) ** 0.75
-            parts.append(rendering_evidence(model, logs, ~seen.clipped, places, len(curve)))
-            evidence += parts[-1]
-        evidence = float(self._weigh(evidence, hue_shift, len(model["places"]) / _area(photo)))
-
-        gain = seen.exposure * np.exp(correction - correction.mean())
-        diffuse, specular = gain * diffuse, gain * fit.specular
-        residual = GREY @ (seen.exposure * seen.radiance - diffuse - specular)
-        shiny = GREY @ specular > 0.3 * np.maximum(GREY @ diffuse, seen.exposure)
-        images = scatter(
-            np.vstack([diffuse, specular, residual, shiny]), curve[places], _area(photo)
+            evidence *= (_EVEN_AREA / area) ** 0.75
+            evidence += rendering_evidence(model, relit.logs, ~seen.clipped, places, len(curve))
+        evidence = float(self._weigh(evidence, hue_shift, len(model["places"]) / area))
+        support = Support(
+            evidence * math.sqrt(area),
+            explained_share(relit.logs, ~seen.clipped),
+            glance(model, described, FINE_MARKINGS * (self._cues > 0))[0],
         )
-        images = images.T.reshape(*grid, -1)
+
+        diffuse, specular = relit.diffuse, relit.specular
+        residual = GREY @ (seen.radiance - diffuse - specular)
+        shiny = GREY @ specular > _HIGHLIGHT * np.maximum(GREY @ diffuse, 1)
+        maps = seen.exposure * np.vstack([diffuse, specular, residual, shiny])
+        images = scatter(maps, curve[places], area).T.reshape(*grid, -1)
         return Explanation(
             score=math.exp(-evidence),
             residual=images[..., 6],
             diffuse=images[..., :3],
             specular=images[..., 3:6],
             highlights=images[..., 7] > 0,
-            lighting=seen.exposure * harmonics_of(fit.lighting, order=_LIGHTING_ORDER),
-            light=directions_of(fit.main_lamp[None])[0].astype(np.float32),
-            details={"x": [*parts, hue_shift, len(places)]},
+            lighting=seen.exposure * harmonics_of(relit.lighting, order=_LIGHTING_ORDER),
+            light=relit.light,
+            details={"support": support},
         )
 
     def judge(self, leaders: Sequence[Explanation], scores: Array) -> Verdict:
-        best = leaders[0].score
-        gap = float(np.log((leaders[1].score if len(leaders) > 1 else 1) / best))
-        if best > 0.8:
-            return Verdict("unknown", 0.0)
-        return Verdict("match" if gap > 0.05 else "ambiguous", gap)
+        supports = [leader.details["support"] for leader in leaders] + [Support(), Support()]
+        return Verdict(*decide(*supports[:2], objects=len(scores)))
+
+    def _relight(self, model: Model, shown: Array, seen: Observation) -> Relit:
+        normals, albedo = (
+            model[name].take(shown, axis=1).astype(np.float32) for name in ("normals", "albedo")
+        )
+        if not len(model["hue"]):  # an object of unknown colour takes the photo's
+            albedo *= seen.radiance.mean(axis=1, keepdims=True) + 1e-3
+        lamps, correct = self.settings.lamps, self.settings.correction
+        return relight(seen, normals, albedo, model["finish"], lamps=lamps, correct=correct)
 
     def _material(self, item: GalleryObject, normals: Array, pixels: Array) -> Material | None:
         if not self.settings.albedo:
@@ -174,6 +169,6 @@ def _area(photos: Photos) -> int:
 def _nothing_seen(grid: tuple[int, ...]) -> Explanation:
     black = np.zeros((*grid, 3), np.float32)
     lighting = np.zeros((_LIGHTING_ORDER + 1) ** 2)
-    return Explanation(
-        1.0, black[..., 0], black, black, np.zeros(grid, bool), lighting, np.float32([0, 0, 1])
-    )
+    light, highlights = np.array([0, 0, 1], np.float32), np.zeros(grid, bool)
+    details = {"support": Support()}
+    return Explanation(1.0, black[..., 0], black, black, highlights, lighting, light, details)

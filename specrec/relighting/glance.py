@@ -24,6 +24,8 @@ from specrec.scene import Array, Photos
 SHAPE, MARKINGS, HUES = range(3)
 CUE_WEIGHTS = np.array([[1.2, 0.5, 0.06], [0.9, 0.07, 0.0], [1.2, 0.05, 0.0]])
 """Rows are the cues above and columns the levels, finest first."""
+FINE_MARKINGS = np.array([[0.0, 0, 0], [1, 0, 0], [1, 0, 0]])
+"""Weights that pick the finest detail's correlation with the albedo, in grey and in hue."""
 
 _UNIT = 32767  # bases are stored as 16-bit integers
 _FEWEST_VALUES = 8  # in a tile that counts

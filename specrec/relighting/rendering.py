@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specrec.relighting.correction import fit_correction
 from specrec.relighting.curve import pooled
 from specrec.relighting.lamps import Samples, fit_lamps
 from specrec.relighting.photo import GREY, Observation
-from specrec.relighting.reflectance import lamps_of, shade
+from specrec.relighting.reflectance import directions_of, lamps_of, shade
 from specrec.scene import Array
 
 _MOST_SAMPLES = 768
@@ -20,6 +21,36 @@ class Rendering:
     main_lamp: Array  # (5,) the lamp that sheds most light on the surface
     shading: Array  # (3, n): times the albedo, this is the diffuse radiance
     specular: Array  # (3, n)
+
+
+@dataclass(frozen=True)
+class Relit:
+    """An object as it would look under a photo's light, in the units of the observation."""
+
+    diffuse: Array  # (3, n)
+    specular: Array  # (3, n)
+    logs: Array  # (3, n) grey: the photo, the rendering with a plain albedo, what markings add
+    lighting: Array  # as in `reflectance`
+    light: Array  # (3,) towards the main lamp
+
+
+def relight(
+    seen: Observation, normals: Array, albedo: Array, finish: Array, *, lamps: int, correct: bool
+) -> Relit:
+    """`fit_rendering`, followed by `fit_correction` if `correct`."""
+    fit = fit_rendering(seen, normals, albedo, finish, lamps=lamps)
+    diffuse = albedo * fit.shading
+    observed = seen.log(seen.radiance)
+    plain = seen.log(albedo.mean(axis=1, keepdims=True) * fit.shading + fit.specular)
+    markings = seen.log(diffuse + fit.specular) - plain
+    error = observed - plain - markings
+    correction = np.zeros_like(error)
+    if correct:
+        correction = fit_correction(error, normals, markings, ~seen.clipped)
+    gain = np.exp(correction)
+    logs = np.stack([observed, plain + correction, markings])
+    light = directions_of(fit.main_lamp[None])[0].astype(np.float32)
+    return Relit(gain * diffuse, gain * fit.specular, logs, fit.lighting, light)
 
 
 def fit_rendering(
