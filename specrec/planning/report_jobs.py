@@ -20,7 +20,9 @@ def add_report(run: JobList, plans: Sequence[RecognitionJobs], config: Config) -
     methods = {
         method: config.method_settings(method) for plan in plans for method in plan.protocols
     }
-    shared = config.model_dump(mode="json", exclude={"datasets", "results", "methods", "settings"})
+    shared = config.model_dump(
+        mode="json", exclude={"datasets", "results", "methods", "settings", "paper"}
+    )
     logs = [(job.rule, _method(job), job.log) for job in (*earlier, *sections)]
     rules = list(dict.fromkeys(rule for rule, _, _ in logs))
     run.jobs += sections

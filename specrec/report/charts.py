@@ -48,8 +48,9 @@ def draw_rank_curves(findings: Findings) -> Figure:
         for place, (method, shares) in enumerate(curves.items()):
             ranks = np.arange(1, len(shares) + 1)
             step = -(-len(ranks) // 10)
-            options = {"markevery": step, "clip_on": False, "zorder": 3 - place / 100}
-            (lines[method],) = axes.plot(ranks, 100 * shares, **options, **method_style(method))
+            style = method_style(method)
+            style.update(markevery=step, zorder=3 - place / 100)
+            (lines[method],) = axes.plot(ranks, 100 * shares, clip_on=False, **style)
         axes.set(title=plain(protocol), ylim=(0, 100), yticks=_PERCENT, xticks=ranks[::step])
         axes.set(xlabel="rank k", ylabel="true object in first k (%)")
         axes.grid(axis="y")
@@ -61,19 +62,22 @@ def draw_precision_coverage(findings: Findings) -> Figure:
     """The featured method's answers, accepted from the surest down."""
     if not findings.acceptance:
         return draw_note(f"{findings.featured} gave no verdict on a known object.")
-    figure, plots = _stack([_PLOT] * len(findings.acceptance))
+    figure, plots = _stack([_PLOT] * len(findings.acceptance), footer=_ROW + 0.06)
+    dots = []
     for axes, (protocol, curve) in zip(plots, findings.acceptance.items(), strict=True):
         axes.plot(100 * curve.coverage, 100 * curve.precision, color=_BAR, clip_on=False)
         lowest = 100 * curve.precision.min(initial=1)
         if curve.of_matches:
             precision, coverage = 100 * np.array(curve.of_matches)
-            (dot,) = axes.plot(coverage, precision, "ko", markersize=4.5, clip_on=False)
-            axes.legend([dot], ["answers with the verdict “match”"], loc="lower left")
+            dots = axes.plot(coverage, precision, "ko", markersize=4.5, clip_on=False)
             lowest = min(lowest, precision)
         floor = next(each for each in (96, 92, 80, 60, 0) if each == 0 or lowest > each + 1)
         axes.set(title=plain(protocol), xlim=(0, 100), xticks=_PERCENT, xlabel="coverage (%)")
         axes.set(ylim=(floor, 100), yticks=np.linspace(floor, 100, 5), ylabel="precision (%)")
         axes.grid(axis="y")
+    if dots:
+        label = f"{findings.featured}’s answers with the verdict “match”"
+        figure.legend(dots, [label], loc="lower center", borderaxespad=0)
     return figure
 
 

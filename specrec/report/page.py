@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import Any
 
 from specrec.report.markup import template
@@ -18,7 +18,10 @@ _LIBRARIES = (
     "h5py",
     "pandas",
     "trimesh",
+    "open3d",
+    "open3d-cpu",
     "imageio",
+    "opencv-python-headless",
     "matplotlib",
 )
 
@@ -40,7 +43,8 @@ def render_page(
 
     `times` are by stage and method.
     """
-    versions = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    installed = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+    versions = {"Python": platform.python_version()} | installed
     return template("page.html").render(
         sections=sections, settings=settings, times=times, versions=versions
     )

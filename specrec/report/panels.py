@@ -104,16 +104,20 @@ def _normal_colours(surface: Surface) -> Array:
 
 
 def _sphere(surface: Surface, highlights: Array, disk: tuple[Array, float] | None) -> Array:
-    sides = [side for side in (surface.normals, surface.back_normals) if side is not None]
-    marked = np.stack([highlights & side.any(axis=-1) for side in sides])
-    return gaussian_sphere(np.stack(sides), marked, disk=disk, size=SIDE)
+    normals = surface.normals
+    if surface.back_normals is not None and disk is not None:  # glass: the side that reflects
+        behind = (surface.back_normals - normals) @ disk[0] > 0
+        normals = np.where((highlights & behind)[..., None], surface.back_normals, normals)
+    drawn = gaussian_sphere(normals, highlights & surface.mask, disk=disk)
+    # Darkened, or the few normals of a small grid would not show.
+    return cv2.resize((255 * (drawn / 255) ** 2).astype(np.uint8), (SIDE, SIDE))
 
 
 def _mirror_ball(lighting: Array | None, light: Array | None) -> Array:
     """The lighting as a mirror ball would show it, negative in blue, with a ring at the lamp."""
     radiance = np.zeros((_LIGHTING_SAMPLES, _LIGHTING_SAMPLES), np.float32)
     if lighting is not None and lighting.any():
-        radiance.flat = _ball_harmonics(order_of(len(lighting))) @ lighting
+        radiance.flat[:] = _ball_harmonics(order_of(len(lighting))) @ lighting
         radiance /= abs(radiance).max()
     shown = cv2.resize(radiance, (SIDE, SIDE))[..., None]
     image = (30 + abs(shown) * np.where(shown > 0, 225, _BLUE - 30)).astype(np.uint8)

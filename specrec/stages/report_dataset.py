@@ -25,6 +25,7 @@ from specrec.store.tiles import read_poses
 _ON_THE_PAGE = ("rank_curves", "precision_coverage")
 _UNALIGNED = "The photo could not be aligned with any object."
 _NOT_SHORTLISTED = "The pose search did not shortlist the true object, so it was never scored."
+_OVERLOOKED = "The true object fits better, but the method’s first look did not shortlist it."
 
 
 def run(task: Task) -> None:
@@ -69,11 +70,14 @@ def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:
         for role, name in ({"answer": row.predicted} | rival).items()
         if name and (evidence := objects.explain(picture, name, poses.get(name)))
     }
+    fits = [Fit(each.object, role, each.explanation.score) for role, each in found.items()]
     remark = ""
     if not row.predicted:
         remark = _UNALIGNED
     elif missed and poses and row.object not in poses:
         remark = _NOT_SHORTLISTED
+    elif missed and row.rank == 0 and fits[-1].score < fits[0].score:
+        remark = _OVERLOOKED
     return Case(
         row.kind,
         row.photo,
@@ -81,7 +85,7 @@ def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:
         row.object,
         row.verdict,
         row.rank,
-        [Fit(each.object, role, each.explanation.score) for role, each in found.items()],
+        fits,
         compose_panels(list(found.values())) if found else {"Photo": [photo_panel(picture)]},
         remark,
     )

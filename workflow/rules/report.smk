@@ -20,7 +20,7 @@ rule report_dataset:
         mem_mb=plan.memory("report_dataset"),
         runtime=plan.minutes("report_dataset"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -41,6 +41,6 @@ rule write_report:
         mem_mb=plan.memory("write_report"),
         runtime=plan.minutes("write_report"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
