@@ -114,6 +114,7 @@ class Relight(Method):
         evidence = float(self._weigh(evidence, hue_shift, len(model["places"]) / area))
         support = Support(
             evidence * math.sqrt(area),
+            len(places),
             explained_share(relit.logs, ~seen.clipped),
             glance(model, described, FINE_MARKINGS * (self._cues > 0))[0],
         )
