@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import imageio.v3 as iio
 import numpy as np
 from PIL import Image
 from PIL.ImageFile import ImageFile as PillowFile
@@ -97,14 +98,7 @@ def _decode_with_pillow(image: Image.Image) -> Array:
 
 
 def _decode_with_opencv(path: Path) -> Array:
-    # Python opens the file, because OpenCV cannot spell every path on every system.
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise ValueError("its pixels are incomplete")
-    if pixels.ndim == 3:
-        to_rgb = cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA
-        cv2.cvtColor(pixels, to_rgb, dst=pixels)
-    return pixels
+    return iio.imread(path, plugin="opencv", index=0, flags=cv2.IMREAD_UNCHANGED)
 
 
 def _match_header(path: Path, pattern: bytes) -> tuple[bytes, ...]:
