@@ -15,3 +15,10 @@ block_size: 128 # the most objects in one job
 
 alignment: {} # the pose search, for every registration but rig
 settings: {} # each method's own settings, under its name
+
+paper: # `snakemake paper`; a dataset left empty is the embedded one
+  pottery:
+  glassware:
+  ball:
+  shaker:
+  trials: 30

@@ -9,11 +9,23 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
+from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
 from specrec.errors import InputError
 from specrec.geometry.pose.settings import AlignmentSettings
 from specrec.methods.registry import METHODS, method_class
+from specrec.planning.places import check_outside, check_places
 
 _SHARED_SETTINGS = ("order", "solver")
+
+
+def _refuse_unknown(kind: str, given: Iterable[Any], known: Iterable[str]) -> None:
+    known = list(known)
+    for name in given:
+        if name not in known:
+            close = get_close_matches(str(name), known, n=1)
+            choices = f"Choose from: {', '.join(known)}." if known else "There are none."
+            hint = f"Did you mean '{close[0]}'?" if close else choices
+            raise InputError(f"unknown {kind} '{name}'. {hint}")
 
 
 class Section(BaseModel):
@@ -26,6 +38,25 @@ class Section(BaseModel):
             return given
         _refuse_unknown("key", given, cls.model_fields)
         return {key: value for key, value in given.items() if value is not None}
+
+
+class Paper(Section):
+    """The datasets of the papers' experiments. Each defaults to the embedded one of its name."""
+
+    pottery: Path | None = None
+    """Opaque objects with references, for Table 1 and figures 2, 4 and 5."""
+    glassware: Path | None = None
+    """Glasses, for the glass experiment and figure 3."""
+    ball: Path | None = None
+    """Its first object and that object's photos serve for the noise trials and the point lights."""
+    shaker: Path | None = None
+    """Likewise, for the correct model against the uniform one."""
+    trials: int = Field(30, ge=2)
+    """The number of noise trials."""
+
+    @property
+    def datasets(self) -> dict[str, Path]:
+        return {role: getattr(self, role) or embedded(role) for role in EMBEDDED_NAMES}
 
 
 class Config(Section):
@@ -53,6 +84,8 @@ class Config(Section):
     """The pose search, for every registration but rig."""
     settings: dict[str, dict[str, Any] | None] = {}
     """Each method's own settings, under its name."""
+    paper: Paper = Paper()
+    """The papers' experiments."""
 
     @model_validator(mode="before")
     @classmethod
@@ -70,7 +103,17 @@ class Config(Section):
 
     def absolute(self) -> "Config":
         """The same, for a process in another working directory."""
-        return self.model_copy(update={"datasets": [path.resolve() for path in self.datasets]})
+        roles = {role: path.resolve() for role, path in self.paper.datasets.items()}
+        datasets = [path.resolve() for path in self.datasets]
+        paper = self.paper.model_copy(update=roles)
+        return self.model_copy(update={"datasets": datasets, "paper": paper})
+
+    def check_places(self, target: str) -> None:
+        """Refuse to write where the target, `all` or `paper`, would do harm."""
+        if target == "paper":
+            check_outside(self.paper.datasets.values(), [self.results, self.results / "paper"])
+        else:
+            check_places(self.datasets or DEMO_DATASETS, self.results)
 
     def method_settings(self, name: str) -> dict[str, Any]:
         """All of a method's settings: its own, then the shared ones, then its defaults."""
@@ -105,16 +148,6 @@ def read_config(path: Path | None) -> dict[str, Any]:
 
 def _keys(settings: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(settings)]
-
-
-def _refuse_unknown(kind: str, given: Iterable[Any], known: Iterable[str]) -> None:
-    known = list(known)
-    for name in given:
-        if name not in known:
-            close = get_close_matches(str(name), known, n=1)
-            choices = f"Choose from: {', '.join(known)}." if known else "There are none."
-            hint = f"Did you mean '{close[0]}'?" if close else choices
-            raise InputError(f"unknown {kind} '{name}'. {hint}")
 
 
 def _explain(error: ValidationError) -> str:

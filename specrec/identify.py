@@ -17,7 +17,7 @@ from specrec.methods.registry import METHODS, method_class
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint
 from specrec.recognition.grids import surface_at
 from specrec.recognition.ranking import MAX_LEADERS, Candidate, merge_tiles
-from specrec.scene import Photos, Picture, Pose, Surface
+from specrec.scene import GalleryObject, Photos, Picture, Pose, Surface
 from specrec.stages.task import restore
 from specrec.store.hdf5 import check_version
 from specrec.store.matchers import open_matcher
@@ -122,6 +122,10 @@ class Gallery:
             if (pose := self._aligner(picture, block, [name]).align(picture).get(name)) is None:
                 return None
         return self._evidence(picture, name, pose, None)
+
+    def item(self, name: str, pose: Pose | None = None) -> GalleryObject:
+        """An object's surface, references and measured albedo, on its grid."""
+        return self._matcher.item(name, pose)
 
     def _evidence(
         self, picture: Picture, name: str, pose: Pose | None, explanation: Explanation | None

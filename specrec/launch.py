@@ -39,6 +39,7 @@ def run_workflow(
     target: str, config: Config, *, cores: int | None, slurm: bool, arguments: Sequence[str]
 ) -> Outcome:
     """Run Snakemake inside the results folder, so that no character of its path can upset it."""
+    config.check_places(target)
     results, workflow = config.results.resolve(), workflow_folder()
     command = [
         sys.executable,

@@ -5,10 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from specrec.config import parse_config, read_config
-from specrec.demo.datasets import DEMO_DATASETS
 from specrec.launch import run_workflow
 from specrec.planning.job import SUMMARY
-from specrec.planning.places import check_places
 
 _PROBLEMS_SHOWN = 10
 
@@ -18,7 +16,6 @@ def main(arguments: Namespace) -> int:
     if arguments.methods is not None:
         typed["methods"] = [name.strip() for name in arguments.methods.split(",")]
     config = parse_config(read_config(arguments.config) | {k: v for k, v in typed.items() if v})
-    check_places(config.datasets or DEMO_DATASETS, config.results)
     if not config.datasets:
         print("Running the demo, whose photos are rendered.", flush=True)
     outcome = run_workflow(

@@ -1,9 +1,7 @@
-"""The counterparts of figures 2 to 5 of the 2003 paper.
-
-Each `photo` is a batch of one, on the grid of the objects that it is shown with.
-"""
+"""The counterparts of figures 2 to 5 of the 2003 paper."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,15 +24,20 @@ _WIDTH_INCHES = 7.0
 _Window = tuple[slice, slice]
 
 
-def draw_spheres(right: GalleryObject, wrong: GalleryObject, photo: Photos) -> Figure:
+class Pair(NamedTuple):
+    item: GalleryObject
+    photo: Photos  # a batch of one, on that object's grid
+
+
+def draw_spheres(right: Pair, wrong: Pair) -> Figure:
     """Figure 2: on the right object's Gaussian sphere the candidates gather in a disk."""
     figure, (panels,) = _panels(1, 4)
-    _show(panels[0], display(photo.radiance[0][_window(right, wrong)]), "(a) query")
-    good, bad = (_explain(LambertianSpecular(), item, photo) for item in (right, wrong))
+    _show(panels[0], display(right.photo.radiance[0][_window(right.item)]), "(a) query")
+    good, bad = (_explain(LambertianSpecular(), *pair) for pair in (right, wrong))
 
-    def sphere(item: GalleryObject, found: Explanation, *, segmented: bool) -> Array:
+    def sphere(pair: Pair, found: Explanation, *, segmented: bool) -> Array:
         return gaussian_sphere(
-            item.surface.normals,
+            pair.item.surface.normals,
             found.highlights if segmented else None,
             candidates=found.details["candidates"],
             disk=found.details["disk"] if segmented else None,
@@ -47,29 +50,29 @@ def draw_spheres(right: GalleryObject, wrong: GalleryObject, photo: Photos) -> F
     return figure
 
 
-def draw_glass(right: GalleryObject, wrong: GalleryObject, photo: Photos) -> Figure:
+def draw_glass(right: Pair, wrong: Pair) -> Figure:
     """Figure 3: only the right glass's disk maps back onto the photo's brightest pixels."""
     figure, (panels,) = _panels(1, 4)
-    window = _window(right, wrong)
-    good, bad = (_explain(Glass(), item, photo) for item in (right, wrong))
-    _show(panels[0], display(photo.radiance[0][window]), "(a) query")
-    blank = np.zeros_like(right.surface.mask)
+    window = _window(right.item, wrong.item)
+    good, bad = (_explain(Glass(), *pair) for pair in (right, wrong))
+    _show(panels[0], display(right.photo.radiance[0][window]), "(a) query")
+    blank = np.zeros_like(right.item.surface.mask)
     candidates = _marks(blank, good.details["candidates"], CANDIDATE_COLOUR)
     _show(panels[1], candidates[window], "(b) candidates")
     cases = ((right, good, "(c) right glass"), (wrong, bad, "(d) wrong glass"))
-    for axes, (item, found, title) in zip(panels[2:], cases, strict=True):
+    for axes, ((item, _), found, title) in zip(panels[2:], cases, strict=True):
         picture = _marks(item.surface.mask, found.highlights, HIGHLIGHT_COLOUR)
         _show(axes, picture[window], title, f"overlap {1 - found.score:.2f}")
     return figure
 
 
-def draw_recognition(right: GalleryObject, wrong: GalleryObject, photo: Photos) -> Figure:
+def draw_recognition(right: Pair, wrong: Pair) -> Figure:
     """Figure 4: a query, two objects' references, and their renderings less the highlights."""
     figure, (panels,) = _panels(1, 5)
-    window, grey = _window(right, wrong), photo.grey()[0]
-    white = white_level(grey[right.surface.mask])
+    window, grey = _window(right.item, wrong.item), right.photo.grey()[0]
+    white = white_level(grey[right.item.surface.mask])
     _show(panels[0], display(grey[window], white), "(a) query")
-    for place, (item, name) in enumerate(((right, "right"), (wrong, "wrong"))):
+    for place, ((item, photo), name) in enumerate(((right, "right"), (wrong, "wrong"))):
         if item.references is not None:
             known, kind = item.references.grey()[0], "reference"
         else:
@@ -86,7 +89,7 @@ def draw_recognition(right: GalleryObject, wrong: GalleryObject, photo: Photos) 
     return figure
 
 
-def draw_profiles(cases: Sequence[tuple[GalleryObject, Photos]]) -> Figure:
+def draw_profiles(cases: Sequence[Pair]) -> Figure:
     """Figure 5: a row for each object and photo of it, with the highlight taken apart."""
     figure, rows = _panels(len(cases), 5)
     titles = ("query", "specular part", "albedo", "rendering", "specular profile")
@@ -111,6 +114,13 @@ def draw_profiles(cases: Sequence[tuple[GalleryObject, Photos]]) -> Figure:
         axes.set_title(title, fontsize=8)
     rows[-1][-1].set_xlabel("degrees from the peak", fontsize=7)
     return figure
+
+
+def albedo_contrast(pair: Pair) -> float:
+    """How far the estimated albedo is from uniform, unmoved by a few odd pixels."""
+    albedo = _explain(LambertianSpecular(), *pair).details["albedo"][pair.item.surface.mask]
+    low, high = np.percentile(albedo, [15, 85])
+    return float((high - low) / high) if high > 0 else 0.0
 
 
 def _plot_profile(axes: Axes, found: Explanation, white: float) -> None:

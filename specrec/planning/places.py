@@ -1,7 +1,8 @@
 """Where a run may write."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from specrec.errors import InputError
 from specrec.planning.job import STATE
@@ -22,8 +23,12 @@ def check_places(datasets: Sequence[Path], results: Path) -> None:
         seen[name] = folder
         if name in _RESERVED_NAMES:
             raise InputError(f"{folder}: results use the name '{name}'. Rename the folder.")
+    check_outside(datasets, [results, *(results / name for name in seen)])
+
+
+def check_outside(datasets: Iterable[Path], outputs: Sequence[Path]) -> None:
     for folder in datasets:
-        for written in [results, *(results / name for name in seen)]:
+        for written in outputs:
             if written.resolve().is_relative_to(folder.resolve()):
                 raise InputError(
                     f"Results would be written to {written}, which is inside the dataset {folder}. "
@@ -32,8 +37,8 @@ def check_places(datasets: Sequence[Path], results: Path) -> None:
 
 
 def name_for_snakemake(parent: Path, name: str) -> str:
-    """Snakemake takes braces for wildcards, so it reaches such a folder through a link."""
-    alias = name.replace("{", "%7B").replace("}", "%7D")
+    """Snakemake expands {this} and <this>, so it reaches such a folder through a link."""
+    alias = name.translate({ord(bracket): quote(bracket) for bracket in "{}<>"})
     if alias != name:
         (parent / name).mkdir(parents=True, exist_ok=True)
         if not (parent / alias).is_symlink():

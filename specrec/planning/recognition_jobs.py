@@ -80,10 +80,11 @@ class RecognitionJobs(JobList):
     @property
     def keyed_folders(self) -> list[str]:
         """Where this run decides which files are current. Other methods' files are left alone."""
+        shared = ("shapes", "enrolments", "photos", "poses", "figures")
         kinds = ("models", "scores", "rankings")
         methods = [*self.protocols, *self.left_out]
         own = [f"methods/{method}/{kind}" for method in methods for kind in kinds]
-        return [f"{self.folder}/{n}" for n in ["shapes", "enrolments", "photos", "poses", *own]]
+        return [f"{self.folder}/{n}" for n in [*shared, *own]]
 
     def _block(self, objects: list[str]) -> Block:
         block = Block(objects, [], [])

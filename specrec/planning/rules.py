@@ -9,11 +9,9 @@ from typing import Any
 
 from snakemake.io import ancient
 
-from specrec.demo.datasets import DEMO_DATASETS
 from specrec.errors import InputError, MissingLibraryError
 from specrec.planning.job import Job, job_file
 from specrec.planning.messages import STARTED, tell
-from specrec.planning.places import check_places
 from specrec.planning.results_folder import (
     lock_results,
     withdraw_stale_outputs,
@@ -21,16 +19,33 @@ from specrec.planning.results_folder import (
 )
 
 # Loaded on use: a job on a cluster reads this Snakefile too, and plans nothing.
-_TARGETS = {"all": "specrec.planning.targets:plan_all"}
+_TARGETS = {
+    "all": "specrec.planning.targets:plan_all",
+    "paper": "specrec.planning.paper_jobs:plan_paper",
+}
+
+
+_JOB_ENVIRONMENT = [
+    # Snakemake limits the threads of BLAS and OpenMP, but does not know OpenCV.
+    "OPENCV_FOR_THREADS_NUM=1",
+    # Otherwise glibc returns each large temporary array to the kernel, which can triple the time.
+    f"MALLOC_MMAP_THRESHOLD_={32 * 2**20}",
+    f"MALLOC_TRIM_THRESHOLD_={256 * 2**20}",
+]
 
 
 class Plan:
-    """Plans a target when Snakemake first needs it, and answers for each rule's jobs."""
+    """Plans a target when Snakemake first needs it, and answers for each rule's jobs.
+
+    A `rule` argument names a stage, after its folder if no wildcard gives that: "paper/some_stage".
+    """
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         self._values = config
         self._workflow = workflow
         self.results = Path(config.get("results") or "results")
+        stage = [sys.executable, "-P", "-m", "specrec.stages", str(self.results)]
+        self.command = ["env", *_JOB_ENVIRONMENT, *stage]
         self._targets: dict[str, list[Job]] = {}
         self._jobs: dict[tuple[str, str, str | None], Job] = {}
 
@@ -71,11 +86,10 @@ class Plan:
         )
 
     def _job(self, rule: str, wildcards: Any) -> Job:
-        folder, key = wildcards.get("dataset", ""), wildcards.get("key")
+        fixed, _, rule = rule.rpartition("/")
+        folder, key = wildcards.get("dataset", fixed), wildcards.get("key")
         if self._workflow.is_main_process:
-            self._planned(
-                "paper" if "paper" in (folder.split("/")[0], rule.split("_")[0]) else "all"
-            )
+            self._planned("paper" if folder.split("/")[0] == "paper" else "all")
             return self._jobs[rule, folder, key]
         return Job.read(self.results / job_file(folder, key))
 
@@ -87,15 +101,14 @@ class Plan:
                 tell(f"error: {error}")
                 raise SystemExit(2) from None
             for job in jobs:
-                dataset = "" if job.folder == name else job.folder
-                self._jobs[job.rule, dataset, None if job.is_published else job.key] = job
+                self._jobs[job.rule, job.folder, None if job.is_published else job.key] = job
         return self._targets[name]
 
     def _plan(self, name: str) -> list[Job]:
         from specrec.config import parse_config
 
         config = parse_config(self._values)
-        check_places(config.datasets or DEMO_DATASETS, self.results)
+        config.check_places(name)
         workflow = self._workflow
         executes = workflow.executor_plugin is not None and not workflow.dryrun
         if executes:

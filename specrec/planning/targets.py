@@ -16,15 +16,17 @@ from specrec.planning.report_jobs import add_report
 from specrec.planning.selection import open_dataset
 
 
-def plan_dataset(source: Path, config: Config, *, inside: str = "") -> RecognitionJobs:
-    folder = inside + name_for_snakemake(config.results / inside, source.resolve().name)
+def plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
     cache = config.results / STATE / "digests" / f"{folder}.json"
     return RecognitionJobs(*open_dataset(source, cache), config, folder)
 
 
 def plan_all(config: Config, tell: Callable[[str], None]) -> list[Job]:
     """Recognition on every dataset, then the tables and the report."""
-    plans = [plan_dataset(source, config) for source in config.datasets or DEMO_DATASETS]
+    plans = [
+        plan_dataset(source, config, name_for_snakemake(config.results, source.resolve().name))
+        for source in config.datasets or DEMO_DATASETS
+    ]
     for plan in plans:
         by_reason = defaultdict(list)
         for method, reason in plan.left_out.items():

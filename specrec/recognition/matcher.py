@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
 from specrec.recognition.grids import gallery_object, photo_at, stack_pictures, surface_at
 from specrec.recognition.ranking import Candidate, Leaders, Ranking
-from specrec.scene import Enrolment, Photos, Picture, Pose, Registration, Shape
+from specrec.scene import Enrolment, GalleryObject, Photos, Picture, Pose, Registration, Shape
 
 Poses = Mapping[str, Pose]
 """One picture's pose for each object on its shortlist."""
@@ -106,8 +106,12 @@ class Matcher:
         return Ranking(tuple(candidates[:top]), verdict)
 
     def prepare(self, name: str, pose: Pose | None = None) -> Model:
-        item = gallery_object(self.shape(name), self._enrolments[name], self._registration, pose)
-        return self.method.prepare(item)
+        return self.method.prepare(self.item(name, pose))
+
+    def item(self, name: str, pose: Pose | None = None) -> GalleryObject:
+        """The object as the method sees it. Only a turntable's pose changes that."""
+        turned = pose if self._registration == "turntable" else None
+        return gallery_object(self.shape(name), self._enrolments[name], self._registration, turned)
 
     def _rig_calls(
         self, pictures: Sequence[Picture], objects: Sequence[str]

@@ -18,7 +18,7 @@ _LATEX_SPECIALS = str.maketrans(
         "*": "{*}",
     }
 )
-_NUMERIC_CELL = re.compile(r"[-+\d., –±%/()]*")
+_NUMERIC_CELL = re.compile(r"[-+\d., –±%/()e]*")
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -58,6 +58,19 @@ def to_latex(table: pd.DataFrame) -> str:
 
 def percent(share: float) -> str:
     return "" if pd.isna(share) else f"{100 * share:.1f}"
+
+
+def format_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """Any table as strings for people to read, with three significant digits."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if pd.isna(value):
+            return ""
+        return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
+
+    return table.astype(object).map(cell)
 
 
 def format_rates(rates: pd.DataFrame) -> pd.DataFrame:

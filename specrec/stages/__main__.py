@@ -1,6 +1,6 @@
 """Run one planned job: python -m specrec.stages RESULTS JOB_FILE."""
 
-import os
+import gc
 import resource
 import sys
 import time
@@ -13,8 +13,7 @@ from specrec.stages.task import Task
 
 
 def main(results: str, job_file: str) -> int:
-    # Snakemake limits BLAS and OpenMP to the job's threads, but does not know OpenCV.
-    os.environ["OPENCV_FOR_THREADS_NUM"] = os.environ.get("OMP_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # or a third of a short job goes on scanning its imports
     job = Job.read(Path(job_file))
     try:
         import_module(f"specrec.stages.{job.rule}").run(Task(Path(results), job))

@@ -3,7 +3,13 @@ import io
 import planted
 from planted import dented_ball, photos_of, referenced, shade
 
-from specrec.paper.osadchy_figures import draw_glass, draw_profiles, draw_recognition, draw_spheres
+from specrec.paper.osadchy_figures import (
+    Pair,
+    draw_glass,
+    draw_profiles,
+    draw_recognition,
+    draw_spheres,
+)
 
 LIGHT = (0.5, 0.3, 0.8)
 RIGHT, WRONG = referenced(dented_ball(0)), referenced(dented_ball(1))
@@ -18,10 +24,10 @@ def captioned_numbers(figure):
 
 def test_the_right_object_does_better_in_figures_2_to_4():
     for draw in draw_spheres, draw_recognition:
-        right, wrong = captioned_numbers(draw(RIGHT, WRONG, PHOTO))
+        right, wrong = captioned_numbers(draw(Pair(RIGHT, PHOTO), Pair(WRONG, PHOTO)))
         assert right < wrong
     glass = photos_of([planted.glass_photo(RIGHT.surface, LIGHT)], LIGHT)
-    right, wrong = captioned_numbers(draw_glass(RIGHT, WRONG, glass))
+    right, wrong = captioned_numbers(draw_glass(Pair(RIGHT, glass), Pair(WRONG, glass)))
     assert right > wrong
 
 

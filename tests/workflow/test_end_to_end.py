@@ -18,7 +18,7 @@ from specrec.methods.registry import METHODS
 
 pytestmark = pytest.mark.xdist_group("end to end")
 
-NAME = "pots {é} 'a\" $b"
+NAME = "pots {é} <u> 'a\" $b"
 RENAMED = {"pot01a": "1998.42/b", "pot01b": "007", "pot01c": "NA", "pot01d": "=1+1"}
 OPAQUE = [method for method in METHODS if method != "glass"]
 

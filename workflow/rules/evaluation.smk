@@ -16,7 +16,7 @@ rule evaluate_dataset:
         mem_mb=plan.memory("evaluate_dataset"),
         runtime=plan.minutes("evaluate_dataset"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -40,7 +40,7 @@ rule write_tables:
         mem_mb=plan.memory("write_tables"),
         runtime=plan.minutes("write_tables"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -61,6 +61,6 @@ rule prune_results:
         mem_mb=plan.memory("prune_results"),
         runtime=plan.minutes("prune_results"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"

@@ -14,7 +14,7 @@ rule render_scans:
         mem_mb=plan.memory("render_scans"),
         runtime=plan.minutes("render_scans"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -35,7 +35,7 @@ rule enrol_objects:
         mem_mb=plan.memory("enrol_objects"),
         runtime=plan.minutes("enrol_objects"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -55,7 +55,7 @@ rule linearise_photos:
         mem_mb=plan.memory("linearise_photos"),
         runtime=plan.minutes("linearise_photos"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -75,6 +75,6 @@ rule align_tile:
         mem_mb=plan.memory("align_tile"),
         runtime=plan.minutes("align_tile"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"

@@ -13,7 +13,7 @@ rule prepare_models:
         mem_mb=plan.memory("prepare_models"),
         runtime=plan.minutes("prepare_models"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -33,7 +33,7 @@ rule score_tile:
         mem_mb=plan.memory("score_tile"),
         runtime=plan.minutes("score_tile"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -53,7 +53,7 @@ rule rank_batch:
         mem_mb=plan.memory("rank_batch"),
         runtime=plan.minutes("rank_batch"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"
 
@@ -74,6 +74,6 @@ rule write_gallery:
         mem_mb=plan.memory("write_gallery"),
         runtime=plan.minutes("write_gallery"),
     params:
-        stage=STAGE,
+        stage=plan.command,
     shell:
         "{params.stage:q} {input.job:q} >{log:q} 2>&1"

@@ -12,6 +12,53 @@ $defs:
         type: boolean
     title: AlignmentSettings
     type: object
+  Paper:
+    additionalProperties: false
+    description: The datasets of the papers' experiments. Each defaults to the embedded
+      one of its name.
+    properties:
+      pottery:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        description: Opaque objects with references, for Table 1 and figures 2, 4
+          and 5.
+        title: Pottery
+      glassware:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        description: Glasses, for the glass experiment and figure 3.
+        title: Glassware
+      ball:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        description: Its first object and that object's photos serve for the noise
+          trials and the point lights.
+        title: Ball
+      shaker:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        description: Likewise, for the correct model against the uniform one.
+        title: Shaker
+      trials:
+        default: 30
+        description: The number of noise trials.
+        minimum: 2
+        title: Trials
+        type: integer
+    title: Paper
+    type: object
 additionalProperties: false
 properties:
   datasets:
@@ -101,5 +148,14 @@ properties:
     description: Each method's own settings, under its name.
     title: Settings
     type: object
+  paper:
+    $ref: '#/$defs/Paper'
+    default:
+      pottery: null
+      glassware: null
+      ball: null
+      shaker: null
+      trials: 30
+    description: The papers' experiments.
 title: Config
 type: object

@@ -1,0 +1,83 @@
+"""What the stages of both papers share: reading an experiment's dataset, and writing results."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from specrec.errors import InputError
+from specrec.evaluation.rates import catalogued
+from specrec.files.atomic import replacing, write_text
+from specrec.identify import Gallery
+from specrec.paper.osadchy_figures import Pair
+from specrec.report.style import save_pdf
+from specrec.report.tables import format_cells, to_csv, to_latex, to_markdown
+from specrec.stages.task import Task
+from specrec.store.hdf5 import open_file
+from specrec.store.photos import read_picture_named
+from specrec.store.tables import read_table
+
+_OTHER_DATA = "published (same protocol, other data)"
+
+
+class Subject:
+    """One experiment's dataset, with one method's results in its first protocol."""
+
+    def __init__(self, task: Task, role: str, method: str) -> None:
+        evaluation, _ = task.inputs(role)
+        with open_file(evaluation) as file:
+            self.rates, predictions = read_table(file, "rates"), read_table(file, "predictions")
+        protocol = self.rates["protocol"].iloc[0]
+        chosen = (predictions["protocol"] == protocol) & (predictions["method"] == method)
+        self.queries = catalogued(predictions[chosen & (predictions["predicted"] != "")])
+        if self.queries.empty:
+            raise InputError(f"paper.{role} needs labelled photos that are not references.")
+        self.gallery = Gallery(evaluation.parent, protocol=protocol, method=method)
+        self._photos = task.inputs(f"{role}/photos")
+
+    def pair(self, photo: str, name: str) -> Pair:
+        evidence = self.gallery.explain(read_picture_named(self._photos, photo), name)
+        if evidence is None:
+            raise InputError(f"{photo} cannot be aligned with {name}. Give it a mask or landmarks.")
+        return Pair(self.gallery.item(name, evidence.pose), evidence.photo)
+
+
+def write_results(
+    task: Task,
+    title: str,
+    tables: Mapping[str, tuple[str, pd.DataFrame]],
+    figures: Mapping[str, Figure],
+) -> None:
+    """Write each table and figure, and one page that shows them. Tables come with a caption."""
+    page, *files = task.outputs
+    shown = {name: _for_reading(table) for name, (_, table) in tables.items()}
+    for path in files:
+        name = path.stem.partition("_")[2]
+        if path.suffix == ".csv":
+            write_text(path, to_csv(tables[name][1]))
+        elif path.suffix == ".tex":
+            write_text(path, to_latex(shown[name]))
+        elif path.suffix == ".pdf":
+            save_pdf(figures[name], path)
+        else:
+            with replacing(path) as partial:
+                figures[name].savefig(partial, format="png", dpi=200)
+
+    data = pd.DataFrame(task.settings["data"].items(), columns=["experiment", "our data"])
+    parts = [
+        f"# {title}\n",
+        "Published figures come from the same protocol on other data, so compare findings and "
+        "not digits.\n",
+        to_markdown(data),
+        *(f"## {caption}\n\n{to_markdown(shown[name])}" for name, (caption, _) in tables.items()),
+        "## Figures\n",
+        *(f"![{name}]({page.stem}_{name}.png)\n" for name in figures),
+    ]
+    write_text(page, "\n".join(parts))
+
+
+def _for_reading(table: pd.DataFrame) -> pd.DataFrame:
+    def heading(column: str) -> str:
+        return _OTHER_DATA if column == "published" else column.replace("_", " ")
+
+    return format_cells(table).rename(columns=heading)
