@@ -51,7 +51,7 @@ class Paper(Section):
     """Its first object and that object's photos serve for the noise trials and the point lights."""
     shaker: Path | None = None
     """Likewise, for the correct model against the uniform one."""
-    trials: int = Field(30, ge=2)
+    trials: int = Field(default=30, ge=2)
     """The number of noise trials."""
 
     @property
@@ -66,19 +66,19 @@ class Config(Section):
     """Where everything is written."""
     methods: list[str] = []
     """Empty: every method that suits the material, except harmonic_delta."""
-    resolution: int = Field(128, ge=16, le=1024)
+    resolution: int = Field(default=128, ge=16, le=1024)
     """The working grid's long side, in pixels."""
-    order: int = Field(8, ge=0, le=16)
+    order: int = Field(default=8, ge=0, le=16)
     """The harmonic order of the 2005 methods."""
     solver: Literal["native", "cvxpy"] = "native"
     """The semidefinite solver."""
-    top: int = Field(5, ge=2, le=100)
+    top: int = Field(default=5, ge=2, le=100)
     """How many objects are ranked exactly for each photo."""
-    evidence: int = Field(1, ge=0, le=100)
+    evidence: int = Field(default=1, ge=0, le=100)
     """How many of those have their lighting, highlights and residual stored."""
-    batch_size: int = Field(512, ge=1, le=4096)
+    batch_size: int = Field(default=512, ge=1, le=4096)
     """The most photos in one job."""
-    block_size: int = Field(128, ge=1, le=256)
+    block_size: int = Field(default=128, ge=1, le=256)
     """The most objects in one job."""
     alignment: AlignmentSettings = AlignmentSettings()
     """The pose search, for every registration but rig."""

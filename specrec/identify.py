@@ -231,6 +231,6 @@ def _read_index(folder: Path) -> dict[str, Any]:
 def _choose_protocol(protocols: Sequence[str], chosen: str | None) -> str:
     if chosen is None and len(protocols) == 1:
         return protocols[0]
-    if chosen not in protocols:
+    if chosen is None or chosen not in protocols:
         raise InputError(f"Choose one of this gallery's with --protocol: {', '.join(protocols)}.")
     return chosen

@@ -41,16 +41,8 @@ def run_workflow(
     """Run Snakemake inside the results folder, so that no character of its path can upset it."""
     config.check_places(target)
     results, workflow = config.results.resolve(), workflow_folder()
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        target,
-        "--snakefile",
-        workflow / "Snakefile",
-    ]
-    command += ["--directory", results]
+    command: list[str | Path] = [sys.executable, "-P", "-m", "snakemake", target]
+    command += ["--snakefile", workflow / "Snakefile", "--directory", results]
     if slurm:
         command += ["--profile", workflow / "profiles" / "slurm"]
     if cores or not slurm:

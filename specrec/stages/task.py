@@ -73,5 +73,6 @@ def restore(kind: type[Record], fields: dict[str, Any]) -> Record:
     def typed(value: Any) -> Any:
         return tuple(map(typed, value)) if isinstance(value, list) else value
 
-    paths = {key: Path(fields[key]) for key in ("path", "mask") if fields.get(key)}
-    return kind(**{key: typed(value) for key, value in fields.items()} | paths)
+    values = {key: typed(value) for key, value in fields.items()}
+    values |= {key: Path(fields[key]) for key in ("path", "mask") if fields.get(key)}
+    return kind(**values)
