@@ -336,7 +336,7 @@ def solve(
         floor = bound = max(1 - _dot(b, b), 0.0)
         for i in range(n):
             for j in range(n):
-                z[i, j] = 0.03 * floor + 1e-4 if i == j else 0.0  # near the gap to be closed
+                z[i, j] = 0.3 * floor + 1e-4 if i == j else 0.0  # near the gap to be closed
 
         for steps in range(_MAX_STEPS + 1):
             _apply(y, x, at)

@@ -164,7 +164,8 @@ def test_point_lights_match_nnls_on_the_pixels(monkeypatch):
 
     monkeypatch.setattr(point_lights, "nnls", lambda *given, maxiter: nnls(*given, maxiter=1))
     out_of_steps = fit_lighting(basis, images, "delta", lights=60)
-    assert out_of_steps.residual == pytest.approx(expected, abs=1e-3)
+    assert (out_of_steps.lower_bound <= expected).all() and (out_of_steps.residual > expected).all()
+    assert (out_of_steps.status == "inaccurate").all()
 
 
 @pytest.mark.parametrize("constraint", ["sdp", "none", "delta"])
