@@ -1,4 +1,4 @@
-"""Figures for the results of `specrec.paper.shirdhonkar`."""
+"""Figures for the results of `specrec.paper.shirdhonkar`. Draw them inside `paper_style`."""
 
 import numpy as np
 import pandas as pd
@@ -6,12 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from specrec.paper.shirdhonkar import PUBLISHED_NOISE, PUBLISHED_SHAKER, View, views
+from specrec.report.style import COLUMN_INCHES
 from specrec.scene import Array, GalleryObject, Photos
 
 
 def draw_frequency(table: pd.DataFrame) -> Figure:
     """Error against the query's frequency, a line for each mirror fraction."""
-    figure = Figure(figsize=(7, 3), layout="constrained")
+    figure = Figure(figsize=(2 * COLUMN_INCHES, 2.4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     titles = {"LIN": "(a) LIN: any lighting", "SDP": "(b) SDP: non-negative lighting"}
     for axes, (method, title) in zip(panels, titles.items(), strict=True):
@@ -19,19 +20,19 @@ def draw_frequency(table: pd.DataFrame) -> Figure:
             axes.plot(rows["frequency"], rows[method], marker=".", label=f"{mirror:g}")
         axes.set(title=title, xlabel="frequency of the query")
     panels[0].set(ylabel="error (%); more is better", ylim=(0, None))
-    panels[0].legend(title="mirror fraction", frameon=False, ncols=2, fontsize="small")
+    panels[0].legend(title="mirror fraction", frameon=False, ncols=2)
     return figure
 
 
 def draw_noise(trials: pd.DataFrame) -> Figure:
     """Every trial's noise level at confusion, beside the published levels."""
-    figure = Figure(figsize=(5, 3.4), layout="constrained")
+    figure = Figure(figsize=(COLUMN_INCHES, 2.4), layout="constrained")
     axes = figure.subplots()
     places = np.arange(len(PUBLISHED_NOISE))
     spread = np.linspace(-0.15, 0.15, len(trials))[:, None]
-    axes.scatter(places + spread, trials[list(PUBLISHED_NOISE)], s=10, label="our trials")
+    axes.scatter(places + spread, trials[list(PUBLISHED_NOISE)], s=5, label="our trials")
     published = list(PUBLISHED_NOISE.values())
-    axes.scatter(places, published, s=900, c="k", marker="_", label="published, on other data")
+    axes.scatter(places, published, s=500, c="k", marker="_", label="published, on other data")
     axes.set_xticks(places, list(PUBLISHED_NOISE))
     axes.set(ylabel="albedo noise at confusion (%)", xlim=(-0.5, 2.5), ylim=(0, None))
     axes.legend(frameon=False, markerscale=0.7)
@@ -63,7 +64,7 @@ def draw_shaker(item: GalleryObject, photos: Photos, *, order: int = 8) -> Figur
 
 def draw_point_lights(table: pd.DataFrame) -> Figure:
     """Error on exact images against time for each solve."""
-    figure = Figure(figsize=(5, 3.4), layout="constrained")
+    figure = Figure(figsize=(COLUMN_INCHES, 2.4), layout="constrained")
     axes = figure.subplots()
     for method, rows in table.groupby("method"):
         axes.plot(rows["milliseconds"], rows["exact_error"], marker="o", label=method)
@@ -72,6 +73,8 @@ def draw_point_lights(table: pd.DataFrame) -> Figure:
         axes.annotate(str(row.lights), place, xytext=(4, 4), textcoords="offset points")
     axes.set(xscale="log", xlabel="CPU time for each solve (ms)")
     axes.set(ylabel="error on exact images (%)")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(which="minor", labelbottom=False)
     axes.margins(0.12)
     axes.legend(frameon=False)
     return figure
@@ -79,7 +82,9 @@ def draw_point_lights(table: pd.DataFrame) -> Figure:
 
 def _strip(view: View, further: int) -> tuple[Figure, list[Axes]]:
     """A row that starts with the albedo and the photo, and its further panels."""
-    figure = Figure(figsize=(1.5 * (2 + further), 2), layout="constrained")
+    figure = Figure(
+        figsize=(2 * COLUMN_INCHES, 2 * COLUMN_INCHES / (2 + further) + 0.35), layout="constrained"
+    )
     albedo, photo, *panels = figure.subplots(1, 2 + further)
     _show(albedo, view, view.albedo, "albedo")
     _show(photo, view, view.image / _white(view), "query")
@@ -95,5 +100,5 @@ def _show(axes: Axes, view: View, values: Array, title: str) -> None:
     image = np.zeros(view.mask.shape)
     image[view.mask] = np.clip(values, 0, 1) ** (1 / 2.2)
     axes.imshow(image, cmap="gray", vmin=0, vmax=1)
-    axes.set_title(title, fontsize="medium")
+    axes.set_title(title, fontsize="medium", loc="center")
     axes.set_axis_off()
