@@ -38,6 +38,7 @@ from specrec.relighting.verdict import Support, decide, explained_share
 from specrec.scene import Array, GalleryObject, Photos
 
 _LIGHTING_ORDER = 2
+_TINT_PRICE, _USUAL_TINT = 0.18, 0.4  # of light that is not the reference's colour
 _HIGHLIGHT = 0.3  # specular radiance, relative to the diffuse or the photo's mean if that is more
 _EVEN_AREA = 24 * 24  # on a larger grid the lamps are surer, and the rendering outweighs the glance
 
@@ -48,7 +49,7 @@ class Relight(Method):
 
     @dataclass(frozen=True)
     class Settings:
-        shortlist: int = 10  # objects that are rendered for each photo
+        shortlist: int = 12  # objects that are rendered for each photo
         lamps: int = 10  # the most that a photo may be given
         albedo: bool = True  # use references and measured albedos; otherwise shape alone
         colour: bool = True  # compare hues
@@ -93,8 +94,10 @@ class Relight(Method):
             described = describe_photo(photos[index])
             for column, model in enumerate(models):
                 row[column] = glance(model, described, self._cues)
-        coverage = np.array([len(model["places"]) for model in models]) / _area(photos)
-        return Scores.exact(np.exp(-self._weigh(looks[..., 0], looks[..., 1], coverage)))
+        sizes = [len(model["places"]) for model in models]
+        return Scores.exact(
+            np.exp(-self._weigh(looks[..., 0], looks[..., 1], sizes, _area(photos)))
+        )
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
         grid, area = photo.valid.shape[1:], _area(photo)
@@ -109,14 +112,14 @@ class Relight(Method):
         described = describe_photo(photo)
         evidence, hue_shift = glance(model, described, self._cues)
         if self.settings.rendering:
-            evidence *= (_EVEN_AREA / area) ** 0.75
-            evidence += rendering_evidence(model, relit.logs, ~seen.clipped, places, len(curve))
-        evidence = float(self._weigh(evidence, hue_shift, len(model["places"]) / area))
+            evidence *= _EVEN_AREA / area
+            evidence += rendering_evidence(model, relit.logs, ~seen.clipped, places, grid)
+        evidence = float(self._weigh(evidence, hue_shift, len(model["places"]), area))
         support = Support(
-            evidence * math.sqrt(area),
-            len(places),
-            explained_share(relit.logs, ~seen.clipped),
-            glance(model, described, FINE_MARKINGS * (self._cues > 0))[0],
+            strength=evidence * math.sqrt(area),
+            pixels=len(places),
+            shading=explained_share(relit.logs, ~seen.clipped),
+            markings=glance(model, described, FINE_MARKINGS * (self._cues > 0))[0],
         )
 
         diffuse, specular = relit.diffuse, relit.specular
@@ -157,10 +160,13 @@ class Relight(Method):
             return estimate_material(normals, pixels, item.references)
         return None
 
-    def _weigh(self, evidence: ArrayLike, hue_shift: ArrayLike, coverage: ArrayLike) -> Array:
+    def _weigh(
+        self, evidence: ArrayLike, hue_shift: ArrayLike, size: ArrayLike, area: int
+    ) -> Array:
         """Charge for the tint that the light would need, and favour evidence from many pixels."""
-        tint = 0.18 * self.settings.colour * np.log1p(np.divide(hue_shift, 0.4**2))
-        return (evidence - tint) * np.sqrt(coverage)
+        price = _TINT_PRICE * self.settings.colour * (_EVEN_AREA / area) ** (1 / 3)
+        tint = price * np.log1p(np.divide(hue_shift, _USUAL_TINT**2))
+        return (evidence - tint) * np.sqrt(np.divide(size, area))
 
 
 def _area(photos: Photos) -> int:

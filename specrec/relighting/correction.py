@@ -16,7 +16,7 @@ from specrec.scene import Array
 
 _MOST_SAMPLES = 1400
 _HIGHEST_ORDER = 14
-_PIXELS_PER_ORDER = 6  # of the object's width: a small object cannot pay for a detailed function
+_PIXELS_PER_ORDER = 5  # of the object's width: a small object cannot pay for a detailed function
 _WINDOW = np.full(9, 1 / 9, np.float32)
 
 

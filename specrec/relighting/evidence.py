@@ -10,60 +10,84 @@ import math
 import numpy as np
 
 from specrec.compiled import kernel
-from specrec.relighting.curve import TILE, pyramid, scatter
+from specrec.relighting.curve import TILE, curve_through, pyramid, scatter
 from specrec.scene import Array
 
-_LEVEL_WEIGHTS = np.array([0.12, 0.2, 0.08])
-_SHADING_STIFFNESS = 0.5  # holds the gain on the shading's detail near 1
+_LEVEL_WEIGHTS = np.array([0.08, 0.2, 0.12])
+_SHADING_STIFFNESS = 0.5  # holds the shading's gain near 1
 _WORST = 3.0  # a tile counts at most the log of this against an object
 _FEWEST_VALUES = 6
+_SLIP_STIFFNESS = 0.01  # makes it costly for faint markings to slip
+_SHADING, _MARKINGS, _SLIP_X, _SLIP_Y, _PHOTO = range(5)
 
 
 def rendering_evidence(
-    model: dict[str, Array], logs: Array, usable: Array, places: Array, length: int
+    model: dict[str, Array], logs: Array, usable: Array, places: Array, grid: tuple[int, ...]
 ) -> float:
     """The weighted mean log likelihood ratio over the model's tiles.
 
-    `logs` is (3, n): the photo, the rendering with a plain albedo, and what the real albedo adds to
-    it. They lie at `places` on a curve of that `length`; only those that are `usable` count.
+    `logs` is (3, n): the photo, the rendering with a plain albedo, and what the markings add to it.
+    They lie at `places` on the grid's curve, and only those that are `usable` count.
     """
-    tiled = pyramid(scatter(np.vstack([logs, usable]), places, length))
+    photo, shading, markings = logs
+    curve = curve_through(*grid)
+    maps = np.stack([shading, markings, *_slopes(markings, curve[places], grid), photo, usable])
+    tiled = pyramid(scatter(maps, places, len(curve)))
     return _compare(model["tiles"], model["shares"], tiled, _LEVEL_WEIGHTS)
+
+
+def _slopes(values: Array, pixels: Array, grid: tuple[int, ...]) -> list[Array]:
+    """Central differences across and down, of (n,) values at flat `pixels`. Zero at the outline."""
+    image = np.full(math.prod(grid), np.nan, np.float32)
+    image[pixels] = values
+    steps = (
+        image.take(pixels + step, mode="clip") - image.take(pixels - step, mode="clip")
+        for step in (1, grid[1])
+    )
+    return [np.where(np.isnan(step), 0, step / 2) for step in steps]
 
 
 @kernel
 def _compare(tiles: Array, shares: Array, tiled: Array, weights: Array) -> float:
+    rows = _PHOTO + 1
+    centred, products = np.empty((rows, TILE), np.float32), np.empty((rows, rows))
     evidence = 0.0
     for k in range(len(tiles)):
         tile = tiles[k, 0]
-        count = photo = shading = albedo = np.float32(0)
+        count = np.float32(0)
         for i in range(TILE):
-            inside = np.float32(tiled[3, tile, i] == 1)
-            count += inside
-            photo += inside * tiled[0, tile, i]
-            shading += inside * tiled[1, tile, i]
-            albedo += inside * tiled[2, tile, i]
+            count += np.float32(tiled[rows, tile, i] == 1)
         if count < _FEWEST_VALUES:
             continue
-        photo, shading, albedo = photo / count, shading / count, albedo / count
-        pp = ps = pa = ss = sa = aa = np.float32(0)
-        for i in range(TILE):
-            inside = np.float32(tiled[3, tile, i] == 1)
-            p = inside * (tiled[0, tile, i] - photo)
-            s = inside * (tiled[1, tile, i] - shading)
-            a = inside * (tiled[2, tile, i] - albedo)
-            pp += p * p
-            ps += p * s
-            pa += p * a
-            ss += s * s
-            sa += s * a
-            aa += a * a
-        # Least squares for two gains. The albedo's is free, since some of it is really relief.
-        held = _SHADING_STIFFNESS * ss
-        pull, stiffness = ps + held, ss + held + 1e-9
-        left = pp + held - pull * pull / stiffness
-        left -= (pa - sa * pull / stiffness) ** 2 / (1.01 * aa - sa * sa / stiffness + 1e-9)
-        floor = 1e-5 * count + 1e-3 * pp
-        ratio = (pp + floor) / (max(left, 0) + floor)
+        for a in range(rows):
+            total = np.float32(0)
+            for i in range(TILE):
+                total += np.float32(tiled[rows, tile, i] == 1) * tiled[a, tile, i]
+            for i in range(TILE):
+                inside = np.float32(tiled[rows, tile, i] == 1)
+                centred[a, i] = inside * (tiled[a, tile, i] - total / count)
+            for b in range(a + 1):
+                total = np.float32(0)
+                for i in range(TILE):
+                    total += centred[a, i] * centred[b, i]
+                products[b, a] = total
+
+        # Least squares by elimination. The markings' gain is free, as some of them are really
+        # relief, and they may slip a little, as the reference is never aligned exactly.
+        detail, held = products[_PHOTO, _PHOTO], _SHADING_STIFFNESS * products[_SHADING, _SHADING]
+        products[_SHADING, _SHADING] += held
+        products[_SHADING, _PHOTO] += held
+        products[_PHOTO, _PHOTO] += held
+        products[_MARKINGS, _MARKINGS] *= 1.01
+        products[_SLIP_X, _SLIP_X] += _SLIP_STIFFNESS * detail
+        products[_SLIP_Y, _SLIP_Y] += _SLIP_STIFFNESS * detail
+        for a in range(_PHOTO):
+            for b in range(a + 1, rows):
+                factor = products[a, b] / (products[a, a] + 1e-9)
+                for c in range(b, rows):
+                    products[b, c] -= factor * products[a, c]
+
+        floor = 1e-5 * count + 1e-3 * detail
+        ratio = (detail + floor) / (max(products[_PHOTO, _PHOTO], 0) + floor)
         evidence += shares[k] * weights[tiles[k, 1]] * math.log((1 + (_WORST - 1) * ratio) / _WORST)
     return evidence

@@ -21,8 +21,8 @@ from specrec.relighting.curve import (
 from specrec.relighting.photo import GREY, OPPONENTS, observe
 from specrec.scene import Array, Photos
 
-SHAPE, MARKINGS, HUES = range(3)
-CUE_WEIGHTS = np.array([[1.2, 0.5, 0.06], [0.9, 0.07, 0.0], [1.2, 0.05, 0.0]])
+_SHAPE, _MARKINGS, HUES = range(3)
+CUE_WEIGHTS = np.array([[1.2, 0.8, 0.2], [0.9, 0.07, 0.0], [1.2, 0.05, 0.0]])
 """Rows are the cues above and columns the levels, finest first."""
 FINE_MARKINGS = np.array([[0.0, 0, 0], [1, 0, 0], [1, 0, 0]])
 """Weights that pick the finest detail's correlation with the albedo, in grey and in hue."""
@@ -107,7 +107,8 @@ def mean_hue(albedo: Array) -> Array:
 def glance(model: dict[str, Array], photo: Array, weights: Array) -> tuple[float, float]:
     """The evidence for an object in a described photo, and the squared shift of its mean hue.
 
-    Evidence is zero on average for noise. It weighs three cues in each tile: the log of how much of
+    `model` is from `describe_object`, with the object's `mean_hue` as `hue`, empty if not known.
+    Evidence is about zero for noise. It weighs three cues in each tile: the log of how much of
     the photo's detail the subspace removes, the partial correlation of what is left with the
     albedo, and the correlation of the hues.
     """
@@ -154,8 +155,8 @@ def _glance(
         detail = 1.02 * energy - x * x - y * y + 3e-6 * count
         left = detail - n0 * n0 - n1 * n1 - n2 * n2
         evidence += shares[k] * (
-            cues[SHAPE, level] * (math.log(detail / (left - marks * marks)) - chance[k])
-            + cues[MARKINGS, level] * marks / math.sqrt(left)
+            cues[_SHAPE, level] * (math.log(detail / (left - marks * marks)) - chance[k])
+            + cues[_MARKINGS, level] * marks / math.sqrt(left)
             + cues[HUES, level] * unit * hues / math.sqrt(hue_energy + 1e-8)
         )
         if level == 0:
