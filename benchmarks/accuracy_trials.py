@@ -69,7 +69,9 @@ def read_trials(folder: Path) -> Iterator[Trial]:
         yield Trial(f"{dataset.name} {protocol}", shapes, enrolments, queries, labels)
 
 
-def rank(matcher: Matcher, pictures: Sequence[Picture], objects: Sequence[str]) -> Iterator[Ranking]:
+def rank(
+    matcher: Matcher, pictures: Sequence[Picture], objects: Sequence[str]
+) -> Iterator[Ranking]:
     """Rank the pictures against some of the objects, as a run does."""
     first_look = matcher.score(pictures, objects, None, top=1)
     for picture, leaders in zip(pictures, merge_tiles([(objects, first_look)]), strict=True):

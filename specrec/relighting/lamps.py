@@ -86,7 +86,27 @@ def fit_lamps(samples: Samples, finish: Array, *, most: int) -> Array:
         if not trial.cost < best.cost - _WORTH_A_LAMP:
             break
         best = trial
+    if (flipped := _brought_round(best.lighting, finish)) is not None:
+        best = min(best, problem.descend(flipped, steps=8), key=lambda point: point.cost)
     return best.lighting
+
+
+def _brought_round(lighting: Array, finish: Array) -> Array | None:
+    """A second start, with the lamps behind the object moved to its front. None if they are faint.
+
+    Since max(n.l, 0) = n.l + max(-n.l, 0), lamps in front shade as one mean lamp does together with
+    their opposites. A greedy search falls for that, and only the highlights show it to be wrong.
+    """
+    flipped = lighting.copy()
+    lamps = lamps_of(flipped)
+    tangents = (lamps[:, :POWER] ** 2).sum(axis=1, keepdims=True)
+    behind = np.flatnonzero(tangents[1:, 0] > 1) + 1
+    if not (lamps[behind, POWER] > lamps[0, POWER] - 1.5).any():
+        return None
+    lamps[behind, :POWER] /= -tangents[behind]
+    lamps[[0, *behind], GLOSS:] = finish[:2]
+    lamps[0, POWER] -= 2
+    return flipped
 
 
 class _Point(NamedTuple):
