@@ -8,7 +8,8 @@ import numpy as np
 from specrec.scene import Array, Picture
 
 _SIDE = 96  # pixels on the long side of the copy that is examined
-_LEAST_SHADOW = 0.05  # of the object's area
+_LEAST_DIFFERENCE = 0.05  # of the object's area
+_CONTRASTS = 0.1, 0.3  # that the two regions need, as shares of the object's own
 _LEAST_AREA = 20  # in pixels of that copy
 
 
@@ -24,8 +25,8 @@ class Region:
 def find_regions(picture: Picture) -> list[Region]:
     """The user's mask, or else what differs from the picture's border; empty if nothing does.
 
-    A dark patch may be part of the object, or its shadow on the backdrop. Where that matters
-    there are two regions: one with such patches, then one without.
+    A dark or faint patch may be part of the object, or its shadow or glow on the backdrop. Where
+    that matters there are two regions: one with such patches, then one without.
     """
     height, width = picture.clipped.shape
     shrink = min(1.0, _SIDE / max(height, width))
@@ -34,7 +35,7 @@ def find_regions(picture: Picture) -> list[Region]:
         return []
     if picture.mask is None:
         small = cv2.resize(picture.radiance, size, interpolation=cv2.INTER_AREA)
-        weights = [_main_parts(distance) for distance in _distances_from_backdrop(small)]
+        weights = list(map(_main_parts, _distances_from_backdrop(small), _CONTRASTS))
     else:
         weights = [cv2.resize(picture.mask.astype("f4"), size, interpolation=cv2.INTER_AREA)]
     regions: list[Region] = []
@@ -43,7 +44,7 @@ def find_regions(picture: Picture) -> list[Region]:
             continue
         centre, radius = centre_and_radius(weight)
         column, row = (centre.real + 0.5) * width / size[0], (centre.imag + 0.5) * height / size[1]
-        if not regions or abs(weight - regions[0].weight).sum() > _LEAST_SHADOW * weight.sum():
+        if not regions or abs(weight - regions[0].weight).sum() > _LEAST_DIFFERENCE * weight.sum():
             regions.append(Region(weight, complex(column - 0.5, row - 0.5), radius / shrink))
     return regions
 
@@ -63,9 +64,10 @@ def black_level(radiance: Array) -> float:
 
 def _distances_from_backdrop(radiance: Array) -> tuple[Array, Array]:
     """Each pixel's squared Mahalanobis distance from the backdrop: as lit, and in any shadow."""
-    radiance = cv2.GaussianBlur(np.maximum(radiance, 0), (0, 0), 0.7)
+    radiance = np.maximum(radiance, 0)
     radiance /= black_level(radiance)
-    colour = np.log1p(radiance)
+    colour = cv2.GaussianBlur(np.log1p(radiance), (0, 0), 0.7)
+    radiance = np.expm1(colour)
     border = np.ones(colour.shape[:2], bool)
     border[3:-3, 3:-3] = False
     samples = colour[border][::2]
@@ -88,14 +90,18 @@ def _distances_from_backdrop(radiance: Array) -> tuple[Array, Array]:
     )
 
 
-def _main_parts(distance: Array) -> Array:
+def _main_parts(distance: Array, share: float) -> Array:
     """Squash distances to between 0 and 1, and drop threads and specks."""
-    threshold = max(3.5**2, 0.02 * float(np.quantile(distance[::2, ::2], 0.97)))
+    # Weighted by itself, the mean is the object's, however small that is.
+    typical = float(np.sum(distance * np.sqrt(distance)) / (distance.sum() + 1e-9))
+    threshold = max(3.5, share * typical) ** 2
     weight = distance**2 / (distance**2 + threshold**2)
 
     solid = cv2.morphologyEx((weight > 0.5).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
     count, labels = cv2.connectedComponents(solid)
-    mass = np.bincount(labels.ravel(), np.sqrt(distance).ravel(), count)
+    mass = np.bincount(labels.ravel(), distance.ravel(), count)
     mass[0] = 0
-    large = (mass > 0.08 * mass.max())[labels]
+    rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    mass[rim] *= 0.2  # what reaches the border is likelier to be backdrop
+    large = (mass > 0.05 * mass.max())[labels]
     return weight * cv2.dilate(large.astype(np.uint8), np.ones((5, 5)))

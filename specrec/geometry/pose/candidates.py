@@ -15,8 +15,24 @@ class Candidates:
 
     shapes: Array  # (m,) indices
     views: Array  # (m, c) which of its shape's views each pose places
-    poses: Array  # (m, c, 8), as in `equations`
+    poses: Array  # (m, c, 8), as in `terms`
     costs: Array  # (m, c)
+
+    @staticmethod
+    def for_views(poses: Array, costs: Array, shapes: int, views: int) -> "Candidates":
+        """Give each view the (n, guesses, 8) poses of the surface that stood in for it."""
+        sharing = shapes * views // len(poses)
+        return Candidates(
+            np.arange(shapes),
+            np.tile(np.arange(views).repeat(poses.shape[1]), (shapes, 1)),
+            poses.repeat(sharing, 0).reshape(shapes, -1, poses.shape[2]),
+            costs.repeat(sharing, 0).reshape(shapes, -1),
+        )
+
+    @property
+    def flat(self) -> Array:
+        """All poses, (m * c, 8)."""
+        return self.poses.reshape(-1, self.poses.shape[2])
 
     def refitted(self, poses: Array, costs: Array) -> "Candidates":
         """Take (m * c, 8) new poses and their costs."""

@@ -16,13 +16,14 @@ from specrec.scene import Array, Surface
 
 # Lengths are in RMS radii of the object.
 _ROLLS = 48
-_FREQUENCIES = 20
+_FREQUENCIES = 16
 _RINGS = np.arange(0.2, 2.1, 0.16)
 _BLUR = 0.11
 _SCALES = 1.12 ** np.arange(-2, 5)  # a shadow makes the region too small more often than too large
-_STEP, _REACH = 0.17, 0.62  # of the centres that are tried
+_STEP, _REACH = 0.2, 0.62  # of the centres that are tried
 _SMALL_RADIUS, _SMALL_SIDE = 12, 97  # pixels of the blurred copy
-_EDGE_SHARE = 0.6
+_EDGE_SHARE = 0.7
+_SOFTNESS = 0.015  # of the maximum over poses
 _UPRIGHT_BONUS = 0.01  # decides only where the picture cannot
 
 _ANGLES = np.arange(_ROLLS) * 2 * np.pi / _ROLLS
@@ -31,8 +32,6 @@ _WAVES[0] /= np.sqrt(2)
 _FOURIER = (np.stack([_WAVES.real, _WAVES.imag], 1) * np.sqrt(2 / _ROLLS)).astype(np.float32)
 _INVERSE = _FOURIER.reshape(-1, _ROLLS).T * np.float32(np.sqrt(_ROLLS / 2))
 _INVERSE[:, 0] *= np.sqrt(2)
-_SOFTNESS = 0.015
-PK = 0.1
 
 
 def surface_rings(surface: Surface) -> tuple[Array, Array]:
@@ -93,7 +92,7 @@ class CoarseSearch:
         table = table.reshape(_ROLLS, len(spectra), -1)
         likeness = table.max(2).T + _UPRIGHT_BONUS * np.cos(_ANGLES)
         is_peak = (likeness >= np.roll(likeness, 1, 1)) & (likeness >= np.roll(likeness, -1, 1))
-        rolls = np.argsort(-likeness - PK * is_peak, 1, kind="stable")[:, :peaks]
+        rolls = np.argsort(-likeness - 0.1 * is_peak, 1, kind="stable")[:, :peaks]
 
         # A soft maximum around each peak falls between the poses that were tried.
         around = (rolls[..., None] + [-1, 0, 1]) % _ROLLS

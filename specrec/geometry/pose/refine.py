@@ -1,4 +1,4 @@
-"""Gauss-Newton refinement of many poses at once. `equations` defines a pose's eight terms."""
+"""Robust Gauss-Newton refinement of many poses at once. `terms` defines a pose."""
 
 from dataclasses import dataclass
 
@@ -13,119 +13,110 @@ from specrec.geometry.pose.equations import (
 from specrec.geometry.pose.evidence import Evidence
 from specrec.scene import Array
 
-_EDGE_NOISE = 0.35  # pixels
-_SHADING_WEIGHT = 8.0
+# Standard deviations of a pose's turn, tilt, perspective and offset of the edges.
+FACING = np.array([0.005, 0.005, 0.05, 0.15])
+NEARLY_FACING = np.array([0.04, 0.04, 0.05, 0.15])
+TURNING = np.array([0.1, 0.1, 0.05, 0.15])
+_LIMITS = np.array([0.25, 0.25, 0.3, 1.5])
+
+_EDGE_NOISE, _EDGE_TOLERANCE, _CLICK_NOISE = 0.35, 0.5, 1.0  # pixels
+_SAMPLES = 30  # neighbours err alike, so an outline is worth about this many independent points
+_SHADING_WEIGHT = 6.0  # the shading is worth this many outlines
 _OUTLINE_COST = 2.0
-_CLICK_NOISE = 1.0
-_LIMITS = np.array([0.25, 0.25, 0.3, 1.5])  # of turn, tilt, perspective and the edges' offset
-_SAMPLES = 30
-TOL = 0.8
+_PIXELS_MOVED = np.array([1, 1, 1, 1, 30, 30, 20, 0])  # roughly, by a unit of each term
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The picture, and how far a pose may stray from a similarity."""
+    """A picture, the shapes' samples for each of n poses, and how far those poses may stray."""
 
     evidence: Evidence
-    turning: bool
     clicks: Array  # (k,) the picture's landmarks in the evidence, as x + iy; k may be 0
+    landmarks: Array  # (n, k, 3)
+    outlines: Array  # (n, 5, points) float32
+    freedom: Array  # (4,) such as `FACING`
 
 
 def fit_outline(
-    problem: Problem,
-    poses: Array,
-    outlines: Array,
-    landmarks: Array,
-    readings: Array,
-    reaches: tuple[float, ...],
+    problem: Problem, poses: Array, *, readings: Array, reaches: tuple[float, ...]
 ) -> tuple[Array, Array]:
-    """Move (n, 8) poses onto edges, one step for each reach in pixels. Returns poses and costs."""
-    outlines = np.ascontiguousarray(outlines, np.float32)
+    """Move (n, 8) poses onto edges, one step for each reach in pixels. Returns poses and costs.
+
+    `readings` (n,) says which of the evidence's readings each pose follows.
+    """
     for reach in reaches:
-        tolerance = reach / 3
-        equations, support = outline_equations(
-            poses, outlines, readings, problem.evidence.edges, reach, tolerance
-        )
-        equations = equations / tolerance**2 + _prior(problem, poses, landmarks)
-        poses = _moved(poses, _solve(equations))
+        equations, support = _outline(problem, poses, readings, reach, reach / 3)
+        poses = _moved(poses, _solve(equations / (reach / 3) ** 2 + _prior(problem, poses)))
     return poses, 1 - support
 
 
-def fit_shading(
-    problem: Problem,
-    poses: Array,
-    outlines: Array,
-    pairs: Array,
-    landmarks: Array,
-    *,
-    steps: int,
-    loose: bool,
-) -> tuple[Array, Array, Array]:
-    """Fit outline and shading together. Returns the poses, their costs and the outlines' support.
+def fit_shading(problem: Problem, poses: Array, pairs: Array, *, steps: int) -> tuple[Array, Array]:
+    """Fit outline and shading together. Returns the poses and their costs.
 
-    The lighting is fitted with the pose, in the same equations, so neither lags behind the other.
+    Pose and lighting are solved in the same equations, since a shift can mimic a change of light.
+    The cost is the log of the share of the shading left unexplained, plus the missing outline.
     """
-    outlines, pairs = (np.ascontiguousarray(x, np.float32) for x in (outlines, pairs))
-    lamps = np.tile([0.0, 0.0, 1.0, 0.1], (len(poses), 1))
-    weights, noise = np.zeros((len(poses), LIGHT_TERMS)), np.full(len(poses), 0.1)
-    for step in range(-2, steps + 1):  # the first two find the lighting alone
-        equations, lamp_equations, residual, contrast = shading_equations(
-            poses, pairs, problem.evidence.shading, lamps, weights, noise, GM, RT
+    count, shading = len(poses), problem.evidence.shading
+    pairs = np.ascontiguousarray(pairs, np.float32).reshape(count, 6, -1)
+    lenient = np.zeros(count, int)
+    lamps, lighting = np.tile([0.0, 0.0, 1.0, 0.1], (count, 1)), np.zeros((count, LIGHT_TERMS))
+    noise, gain, heading = np.full(count, 0.1), np.ones((count, 1)), np.zeros_like(poses)
+    for step in range(-2, steps):
+        equations, lamp_equations, residual, _ = shading_equations(
+            poses, pairs, shading, lamps, lighting, noise
         )
-        if step >= 0:
-            outline, support = outline_equations(
-                poses, outlines, np.zeros(len(poses), int), problem.evidence.edges, 2.0, TOL
-            )
-        if step == steps:
-            break
         lamps, noise = _solve(lamp_equations), 1.5 * residual
-        if step < 0:
-            weights = _solve(equations[:, POSE_TERMS:, POSE_TERMS:])
+        if step < 0:  # the lighting alone, to begin with
+            lighting = _solve(equations[:, POSE_TERMS:, POSE_TERMS:])
             continue
-        geometric = outline / _EDGE_NOISE**2 + _prior(problem, poses, landmarks, loose)
-        equations *= _SHADING_WEIGHT
+        outline, _ = _outline(problem, poses, lenient, 2.0, _EDGE_TOLERANCE)
+        geometric = (outline / _EDGE_NOISE**2 + _prior(problem, poses)) / _SHADING_WEIGHT
+        # The shading's equations take terms away from log grey, so they solve for minus the move.
         equations[:, :POSE_TERMS, :POSE_TERMS] += geometric[..., :-1]
-        equations[:, :POSE_TERMS, -1] += geometric[..., -1]
+        equations[:, :POSE_TERMS, -1] -= geometric[..., -1]
         solution = _solve(equations)
-        poses, weights = (
-            _moved(poses, OVER * solution[:, :POSE_TERMS]),
-            solution[:, POSE_TERMS:].copy(),
-        )
-    return poses, np.log(residual / contrast) + _OUTLINE_COST * (1 - support), support
+        move, lighting = -solution[:, :POSE_TERMS], solution[:, POSE_TERMS:].copy()
+
+        # Reweighted steps fall short, so they are lengthened while they keep their heading.
+        before, heading = heading, move * _PIXELS_MOVED
+        heading /= np.linalg.norm(heading, axis=1, keepdims=True) + 1e-12
+        gain = np.where((before * heading).sum(1, keepdims=True) > 0.6, np.minimum(2 * gain, 4), 1)
+        poses = _moved(poses, gain * move)
+    *_, residual, contrast = shading_equations(poses, pairs, shading, lamps, lighting, noise)
+    _, support = _outline(problem, poses, lenient, 2.0, _EDGE_TOLERANCE)
+    return poses, np.log(residual / contrast) + _OUTLINE_COST * (1 - support)
 
 
-OVER = 1.5
+def _outline(
+    problem: Problem, poses: Array, which: Array, reach: float, tolerance: float
+) -> tuple[Array, Array]:
+    edges, readings = problem.evidence.edges, problem.evidence.readings
+    return outline_equations(poses, problem.outlines, edges, readings, which, reach, tolerance)
 
 
-def _prior(problem: Problem, poses: Array, landmarks: Array, loose=False) -> Array:
-    """Equations that keep the pose near a similarity, and its (n, k, 3) landmarks near the clicks."""
+def _prior(problem: Problem, poses: Array) -> Array:
+    """Equations that keep each pose near a similarity, and its landmarks near the clicks.
+
+    Both have heavy tails, so that clear evidence overrules them.
+    """
+    p, q, tx, ty, a, b, k, _ = poses.T[..., None]
+    factor, shift = p + 1j * q, tx + 1j * ty
     # Off the optical axis, a camera with perspective sees the object a little from one side.
-    aside = (poses[:, 2:4] @ [1, 1j] - problem.evidence.middle) / (poses[:, :2] @ [1, 1j])
+    aside = ((shift - problem.evidence.middle) / factor)[:, 0]
     rows = np.zeros((len(poses), 4, POSE_TERMS + 1))
     rows[:, :, 4:-1] = np.eye(4)
     rows[:, 0, 6], rows[:, 1, 6] = -aside.real, -aside.imag
-    rows[:, :, -1] = -np.einsum("nij,nj->ni", rows[:, :, :-1], poses)
-    rows /= np.sqrt(
-        _SAMPLES
-        * (
-            np.array(TF if problem.turning else LF if loose else FF) ** 2
-            + TAIL * rows[:, :, -1] ** 2
-        )
-    )[..., None]
-    equations = rows[:, :, :-1].transpose(0, 2, 1) @ rows
+    rows[..., -1] = -np.einsum("nij,nj->ni", rows[..., :-1], poses)
+    rows /= np.sqrt(problem.freedom**2 + rows[..., -1] ** 2 / 4)[..., None]
     if len(problem.clicks):
-        p, q, tx, ty, a, b, k, _ = poses.T[..., None]
-        x, y, z = np.moveaxis(landmarks, 2, 0)
-        near, factor = 1 / (1 - k * z), p + 1j * q
-        point = (x + a * z + 1j * (y + b * z)) * near
-        gap = problem.clicks - factor * point - tx - 1j * ty
-        depth, one = factor * near * z, np.ones_like(gap)
-        rows = [point, 1j * point, one, 1j * one, depth, 1j * depth, depth * point, 0 * one, gap]
-        weighted = (
-            np.stack(rows, 1) / np.sqrt(_SAMPLES * (_CLICK_NOISE**2 + abs(gap) ** 2 / 4))[:, None]
-        )
-        equations += (weighted[:, :-1].conj() @ weighted.transpose(0, 2, 1)).real
-    return equations
+        x, y, z = np.moveaxis(problem.landmarks, 2, 0)
+        point = (x + a * z + 1j * (y + b * z)) / (1 - k * z)
+        gap = problem.clicks - factor * point - shift
+        lever, one = factor * z / (1 - k * z), np.ones_like(gap)
+        slopes = point, 1j * point, one, 1j * one, lever, 1j * lever, lever * point, 0 * one
+        marks = np.stack([*slopes, gap], 2) / np.hypot(_CLICK_NOISE, abs(gap) / 2)[..., None]
+        rows = np.concatenate([rows, marks.real, marks.imag], 1)
+    return rows[..., :-1].transpose(0, 2, 1) @ rows / _SAMPLES
 
 
 def _solve(equations: Array) -> Array:
@@ -140,11 +131,3 @@ def _moved(poses: Array, step: Array) -> Array:
     poses = poses + step
     poses[:, 4:] = np.clip(poses[:, 4:], -_LIMITS, _LIMITS)
     return poses
-
-
-GM = 0.0
-RT = True
-TAIL = 0.5
-TF = [0.1, 0.1, 0.05, 0.3]
-LF = [0.04, 0.04, 0.05, 0.3]
-FF = [0.005, 0.005, 0.05, 0.3]

@@ -5,17 +5,17 @@ own, so a pair's pose never depends on which other shapes are present.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from specrec.geometry.pose.backdrop import find_regions
+from specrec.geometry.pose import refine
 from specrec.geometry.pose.camera import fit_similarity, similarity
 from specrec.geometry.pose.candidates import Candidates
-from specrec.geometry.pose.coarse import CoarseSearch, surface_rings
-from specrec.geometry.pose.evidence import gather_evidence
-from specrec.geometry.pose.refine import Problem, fit_outline, fit_shading
+from specrec.geometry.pose.coarse import surface_rings
 from specrec.geometry.pose.settings import AlignmentSettings
-from specrec.geometry.pose.terms import absorb_turn, picture_camera, plain_poses
+from specrec.geometry.pose.starts import Start, start_from_clicks, start_from_search
+from specrec.geometry.pose.terms import absorb_turn, picture_camera
 from specrec.geometry.pose.views import centred_landmarks, outline_points, shading_pairs
 from specrec.geometry.render import render_mesh
 from specrec.scene import Array, Picture, Pose, Registration, Shape, Surface
@@ -26,14 +26,9 @@ _COARSE_VIEWS = _VIEWS.reshape(-1, 4, 2).mean(1)  # four neighbours share one co
 
 _FEW_POINTS, _FEW_PAIRS, _MANY_PAIRS = 64, 512, 2048
 # Outlines cannot tell look-alikes apart, so all shapes this close to the best one go on.
-_COARSE_MARGIN, _OUTLINE_MARGIN = 0.03, 0.05
-_LEAST_SUPPORT = 0.0
-TRACE = {}
-MS = 2
-FS = 4
-NF = 3
-ND = 3
-RE = (7.0, 5.0, 4.0, 3.0, 2.0)
+_COARSE_MARGIN, _OUTLINE_MARGIN = 0.03, 0.06
+_FINALISTS = 3  # poses of each shape that are compared by their shading
+_WORST_COST = 1.6  # about that of a shape laid on a bare backdrop
 
 
 def prepare_shape(shape: Shape, registration: Registration) -> dict[str, Array]:
@@ -70,9 +65,10 @@ class Aligner:
             self._outlines = np.array([view["outlines"] for view in views])
             self._pairs = [view["pairs"] for view in views]
         else:
-            outlines, pairs = _samples([shape.surface for shape in shapes], _MANY_PAIRS)
+            surfaces = [shape.surface for shape in shapes]
+            outlines, pairs = _samples(surfaces, _MANY_PAIRS)
             self._outlines, self._pairs = outlines[:, None], list(pairs[:, None])
-            views = [] if self._clicked else [_rings([shape.surface for shape in shapes])]
+            views = [] if self._clicked else [_rings(surfaces)]
         if self._clicked:
             self._landmarks = np.array([centred_landmarks(shape) for shape in shapes])
         else:
@@ -84,136 +80,88 @@ class Aligner:
         """The shortlisted shapes' poses by index; empty if the picture cannot be aligned."""
         if self._as_clicked:
             clicks = picture.landmarks @ [1, 1j]
-            fits = (fit_similarity(s.landmarks @ [1, 1j, 0], clicks) for s in self._shapes)
-            return {i: Pose(similarity(a, b), cost=float(e)) for i, (a, b, e) in enumerate(fits)}
-        start = self._from_clicks(picture) if self._clicked else self._from_search(picture)
+            exact = (fit_similarity(s.landmarks @ [1, 1j, 0], clicks) for s in self._shapes)
+            return {i: Pose(similarity(a, b), cost=float(e)) for i, (a, b, e) in enumerate(exact)}
+        start = (
+            start_from_clicks(picture, self._landmarks)
+            if self._clicked
+            else start_from_search(picture, self._spectra, self._frames, 2 if self._turning else 3)
+        )
         if start is None:
             return {}
-        problem, found, readings = start
-        TRACE["problem"] = problem
-        TRACE["coarse"] = found
+        found = Candidates.for_views(start.poses, start.costs, *self._outlines.shape[:2])
         found = found.leading_shapes(4 * self._shortlist, margin=_COARSE_MARGIN)
-
-        outlines, landmarks = self._outlines_of(found, _FEW_POINTS)
-        reaches = (4.0, 3.0, 2.0) if self._clicked else RE
-        poses = found.poses.reshape(len(outlines), -1)
-        found = found.refitted(
-            *fit_outline(
-                problem, poses, outlines, landmarks, np.resize(readings, len(poses)), reaches
-            )
-        )
-        TRACE["outline"] = found
+        found = self._by_outline(start, found)
         found = found.leading_shapes(2 * self._shortlist, margin=_OUTLINE_MARGIN)
-        # The outline of a round object says nothing of its turn, so every turn goes on.
-        found = (
-            found.best_of_each(len(_TURNS)) if self._turning else found.distinct(ND, _VIEWS[:, 0])
-        )
-
-        outlines, landmarks = self._outlines_of(found, 2 * _FEW_POINTS)
-        pairs = np.concatenate(
-            [
-                self._pairs[i][v, ..., :_FEW_PAIRS]
-                for i, v in zip(found.shapes, found.views, strict=True)
-            ]
-        )
-        poses = found.poses.reshape(len(outlines), -1)
-        found = found.refitted(
-            *fit_shading(problem, poses, outlines, pairs, landmarks, steps=MS, loose=True)[:2]
-        )
-        TRACE["shade"] = found
-        found = found.leading_shapes(self._shortlist).distinct(
-            NF if self._turning else 1, _VIEWS[:, 0]
-        )
-        return self._finish(problem, found)
-
-    def _from_clicks(self, picture: Picture) -> tuple[Problem, Candidates]:
-        clicks = picture.landmarks @ [1, 1j]
-        radius = 0.75 * float(clicks.std())  # landmarks tend to lie near the outline
-        evidence = gather_evidence(picture, clicks.mean(), radius, find_regions(picture))
-        clicks = clicks * evidence.zoom + evidence.origin
-        factor, shift, _ = fit_similarity(self._landmarks @ [1, 1j, 0], clicks)
-        poses = plain_poses(factor, shift)[:, None]
-        zeros = np.zeros((len(poses), 1), int)
-        return (
-            Problem(evidence, False, clicks),
-            Candidates(np.arange(len(poses)), zeros, poses, zeros),
-            np.zeros(1, int),
-        )
-
-    def _from_search(self, picture: Picture) -> tuple[Problem, Candidates] | None:
-        regions = find_regions(picture)
-        if not regions:
-            return None
-        evidence = gather_evidence(picture, regions[0].centre, regions[0].radius, regions)
-        rolls = 2 if self._turning else 3
-        matches = [
-            CoarseSearch(region, evidence).match(self._spectra, self._frames, rolls)
-            for region in regions
-        ]
-        likeness, factor, shift = map(np.hstack, zip(*matches, strict=True))
-        readings = 1 + np.arange(len(regions)).repeat(rolls)
-        rolls = len(readings)
-        count, views = self._outlines.shape[:2]
-        sharing = count * views // len(likeness)
-        return (
-            Problem(evidence, self._turning, np.zeros(0, complex)),
-            Candidates(
-                np.arange(count),
-                np.tile(np.arange(views).repeat(rolls), (count, 1)),
-                plain_poses(factor, shift).repeat(sharing, 0).reshape(count, views * rolls, -1),
-                -likeness.repeat(sharing, 0).reshape(count, -1),
-            ),
-            readings,
-        )
-
-    def _outlines_of(self, found: Candidates, points: int) -> tuple[Array, Array]:
-        """The outline and the landmarks for each candidate pose."""
-        shapes = found.shapes.repeat(found.views.shape[1])
-        return self._outlines[shapes, found.views.ravel(), :, :points], self._landmarks[shapes]
-
-    def _finish(self, problem: Problem, found: Candidates) -> dict[int, Pose]:
-        """Refine with all samples. A turntable's shapes are rendered at their latest angles."""
-        shapes, poses, angles = found.shapes, found.poses, _VIEWS[found.views]
-        rows = np.arange(len(shapes))[:, None]
-        for _ in range(2 if self._turning else 1):
-            if self._turning:
-                poses, angles = absorb_turn(poses, angles)
-                seen = [
-                    s
-                    for i, a in zip(shapes, angles, strict=True)
-                    for s in _render(self._shapes[i], a)
-                ]
-                outlines, pairs = _samples(seen, 2 * _MANY_PAIRS)
-            else:
-                outlines, pairs = (
-                    self._outlines[shapes, 0],
-                    np.array([self._pairs[i][0] for i in shapes]),
-                )
-            landmarks = self._landmarks[shapes.repeat(poses.shape[1])]
-            fit = fit_shading(
-                problem,
-                poses.reshape(len(outlines), -1),
-                outlines,
-                pairs,
-                landmarks,
-                steps=FS,
-                loose=False,
+        found = self._by_shading(start, found).leading_shapes(self._shortlist)
+        finish = self._finish_turning if self._turning else self._finish_facing
+        poses = {
+            index: Pose(
+                picture_camera(pose, self._shapes[index].surface, start.evidence), *angles, cost
             )
-            poses, costs, support = (x.reshape(len(shapes), -1, *x.shape[1:]) for x in fit)
-            best = rows, costs.argmin(1)[:, None]
-            poses, angles, costs, support = (x[best] for x in (poses, angles, costs, support))
-        TRACE[0] = poses[0, 0], support[0, 0]
-        if self._turning:
-            poses, angles = absorb_turn(poses, angles)
-        return {
-            int(i): Pose(
-                picture_camera(poses[row, 0], self._shapes[i].surface, problem.evidence),
-                *angles[row, 0].tolist(),
-                cost=float(costs[row, 0]),
+            for index, (pose, angles, cost) in zip(
+                found.shapes.tolist(), finish(start, found), strict=True
             )
-            for row, i in enumerate(shapes)
-            if self._clicked or support[row, 0] >= _LEAST_SUPPORT
         }
+        fits = self._clicked or any(pose.cost < _WORST_COST for pose in poses.values())
+        return poses if fits else {}
+
+    def _problem(self, start: Start, found: Candidates, points: int | None) -> refine.Problem:
+        shapes = found.shapes.repeat(found.views.shape[1])
+        outlines = np.ascontiguousarray(self._outlines[shapes, found.views.ravel(), :, :points])
+        freedom = refine.TURNING if self._turning else refine.FACING
+        return refine.Problem(
+            start.evidence, start.clicks, self._landmarks[shapes], outlines, freedom
+        )
+
+    def _pairs_of(self, found: Candidates, count: int) -> Array:
+        chosen = zip(found.shapes, found.views, strict=True)
+        return np.concatenate([self._pairs[shape][views, ..., :count] for shape, views in chosen])
+
+    def _by_outline(self, start: Start, found: Candidates) -> Candidates:
+        problem = self._problem(start, found, _FEW_POINTS)
+        readings = np.tile(start.readings, found.views.size // len(start.readings))
+        return found.refitted(
+            *refine.fit_outline(problem, found.flat, readings=readings, reaches=start.reaches)
+        )
+
+    def _by_shading(self, start: Start, found: Candidates) -> Candidates:
+        if self._turning:  # the outline of a round object says nothing of its turn, so try all
+            found = found.best_of_each(len(_TURNS))
+        else:
+            found = found.distinct(_FINALISTS, _VIEWS[:, 0])
+        problem = self._problem(start, found, 2 * _FEW_POINTS)
+        # An object put down by hand may be a few degrees off. If not, the last stage undoes this.
+        problem = replace(problem, freedom=np.maximum(problem.freedom, refine.NEARLY_FACING))
+        pairs = self._pairs_of(found, _FEW_PAIRS)
+        return found.refitted(*refine.fit_shading(problem, found.flat, pairs, steps=2))
+
+    def _finish_facing(
+        self, start: Start, found: Candidates
+    ) -> list[tuple[Array, list[float], float]]:
+        found = found.best_of_each(1)
+        problem, pairs = self._problem(start, found, None), self._pairs_of(found, _MANY_PAIRS)
+        poses, costs = refine.fit_shading(problem, found.flat, pairs, steps=6)
+        return [(pose, [0.0, 0.0], float(cost)) for pose, cost in zip(poses, costs, strict=True)]
+
+    def _finish_turning(
+        self, start: Start, found: Candidates
+    ) -> list[tuple[Array, list[float], float]]:
+        """Render each shape at its finalists' angles and refine; then once more for the winner."""
+        found = found.distinct(_FINALISTS, _VIEWS[:, 0])
+        results = []
+        for index, views, poses in zip(found.shapes, found.views, found.poses, strict=True):
+            poses, angles = absorb_turn(poses, _VIEWS[views])
+            for _ in range(2):
+                outlines, pairs = _samples(_render(self._shapes[index], angles), 2 * _MANY_PAIRS)
+                problem = refine.Problem(
+                    start.evidence, start.clicks, np.zeros(0), outlines, refine.TURNING
+                )
+                poses, costs = refine.fit_shading(problem, poses, pairs, steps=6)
+                best = [costs.argmin()]
+                poses, angles = absorb_turn(poses[best], angles[best])
+            results.append((poses[0], angles[0].tolist(), float(costs.min())))
+        return results
 
 
 def _render(shape: Shape, angles: Array) -> list[Surface]:

@@ -8,13 +8,10 @@ import numpy as np
 
 from specrec.scene import Array, Shape, Surface
 
-OUTLINE_POINTS = 192
+_OUTLINE_POINTS = 192
 _GOLDEN = (np.sqrt(5) - 1) / 2
-_PAIR_SPAN = 1 / 40  # of the grid's side
-NB = 1.0
-ER = 5
-ZC = 1
-SP = 4
+_PAIR_SPAN = 1 / 16
+_NORMAL_BLUR = 1 / 80  # about that of a photo
 
 
 def grid_frame(surface: Surface) -> tuple[complex, float]:
@@ -30,13 +27,13 @@ def centred_landmarks(shape: Shape) -> Array:
 
 
 def outline_points(surface: Surface) -> Array:
-    """(5, OUTLINE_POINTS): x, y, z and the outward direction. Any prefix is evenly spread."""
+    """(5, points): x, y, z and the outward direction. Any prefix is evenly spread."""
     mask = surface.mask.astype(np.uint8)
     contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     if not contours:
-        return np.zeros((5, OUTLINE_POINTS), np.float32)
+        return np.zeros((5, _OUTLINE_POINTS), np.float32)
     pixels = np.concatenate(contours)[:, 0]
-    columns, rows = pixels[_spread(OUTLINE_POINTS, len(pixels))].T
+    columns, rows = pixels[_spread(_OUTLINE_POINTS, len(pixels))].T
     cover = cv2.GaussianBlur(np.pad(mask, 4).astype(np.float32), (0, 0), 1.0)
     row, column = rows + 4, columns + 4
     slope = (cover[row, column - 1] - cover[row, column + 1]) / 2
@@ -47,9 +44,9 @@ def outline_points(surface: Surface) -> Array:
     beyond = np.clip(0.85 * (cover[row, column] - 0.5) / steepness, -0.5, 1)
     centre, half = grid_frame(surface)
     position = (columns + 1j * rows + beyond * outward - centre) / half
-    height = (
-        surface.height[rows, columns] - ZC / np.maximum(surface.normals[rows, columns, 2], 0.15)
-    ) / half
+    # The surface falls away between the last pixel's centre and the outline.
+    drop = 1 / np.maximum(surface.normals[rows, columns, 2], 0.15)
+    height = (surface.height[rows, columns] - drop) / half
     return np.array([position.real, position.imag, height, outward.real, outward.imag], "f4")
 
 
@@ -59,8 +56,8 @@ def shading_pairs(surface: Surface, count: int) -> Array:
     Any prefix is evenly spread. All is zero for a surface too thin to hold a step.
     """
     centre, half = grid_frame(surface)
-    span = SP
-    inner = cv2.erode(surface.mask.astype(np.uint8), np.ones((ER, ER)), borderValue=0) > 0
+    span = max(1, round(half * _PAIR_SPAN))
+    inner = cv2.erode(surface.mask.astype(np.uint8), np.ones((3, 3)), borderValue=0) > 0
     width = inner.shape[1]
     inner[:, -1] = False
     starts, ends = [], []
@@ -72,7 +69,7 @@ def shading_pairs(surface: Surface, count: int) -> Array:
     if not steps.size:
         return np.zeros((6, 2, count), np.float32)
     at = steps[:, _spread(count, steps.shape[1])]
-    normals = cv2.GaussianBlur(surface.normals, (0, 0), NB * half / 64).reshape(-1, 3)[at]
+    normals = cv2.GaussianBlur(surface.normals, (0, 0), _NORMAL_BLUR * half).reshape(-1, 3)[at]
     normals /= np.sqrt(np.square(normals) @ np.ones(3, np.float32) + 1e-12)[..., None]
     rows, columns = np.divmod(at, width)
     position = np.array([columns - centre.real, rows - centre.imag, surface.height.ravel()[at]])

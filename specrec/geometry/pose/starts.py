@@ -1,0 +1,64 @@
+"""First guesses at every shape's pose: from the landmarks, or from a coarse search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from specrec.geometry.pose.backdrop import Region, find_regions
+from specrec.geometry.pose.camera import fit_similarity
+from specrec.geometry.pose.coarse import CoarseSearch
+from specrec.geometry.pose.evidence import Evidence, gather_evidence
+from specrec.geometry.pose.terms import plain_poses
+from specrec.scene import Array, Picture
+
+
+@dataclass(frozen=True)
+class Start:
+    """The same number of guesses for each of n surfaces."""
+
+    evidence: Evidence
+    clicks: Array  # (k,) the picture's landmarks in the evidence, as x + iy
+    poses: Array  # (n, guesses, 8)
+    costs: Array  # (n, guesses)
+    readings: Array  # (guesses,) which of the evidence's readings each guess follows
+    reaches: tuple[float, ...]  # how far each step should then look for edges, in pixels
+
+
+def start_from_clicks(picture: Picture, landmarks: Array) -> Start:
+    """The least-squares similarity from each surface's (k, 3) landmarks."""
+    clicks = picture.landmarks @ [1, 1j]
+    radius = 0.75 * float(clicks.std())  # landmarks tend to lie near the outline
+    evidence = gather_evidence(picture, clicks.mean(), radius, find_regions(picture))
+    clicks = clicks * evidence.zoom + evidence.origin
+    factor, shift, _ = fit_similarity(landmarks @ [1, 1j, 0], clicks)
+    poses = plain_poses(factor, shift)[:, None]
+    return Start(
+        evidence, clicks, poses, np.zeros((len(poses), 1)), np.zeros(1, int), (4.0, 3.0, 2.0)
+    )
+
+
+def start_from_search(picture: Picture, spectra: Array, frames: Array, rolls: int) -> Start | None:
+    """Each surface's best few rolls in each region. None if the picture shows no object."""
+    regions = find_regions(picture)
+    if not regions:
+        return None
+    wide, narrow = regions[0], regions[-1]
+    radius = (wide.radius * narrow.radius) ** 0.5
+    evidence = gather_evidence(picture, narrow.centre, radius, regions)
+    matches = [CoarseSearch(wide, evidence).match(spectra, frames, rolls)] * len(regions)
+    if not _nearly_coincide(wide, narrow):
+        matches[-1] = CoarseSearch(narrow, evidence).match(spectra, frames, rolls)
+    likeness, factor, shift = map(np.hstack, zip(*matches, strict=True))
+    return Start(
+        evidence,
+        np.zeros(0, complex),
+        plain_poses(factor, shift),
+        -likeness,
+        1 + np.arange(len(regions)).repeat(rolls),
+        (6.0, 4.0, 3.0, 2.0),
+    )
+
+
+def _nearly_coincide(first: Region, second: Region) -> bool:
+    difference = abs(first.centre - second.centre) + abs(first.radius - second.radius)
+    return difference < 0.05 * first.radius
