@@ -1,6 +1,7 @@
 """Run one planned job: python -m specrec.stages RESULTS JOB_FILE."""
 
 import gc
+import os
 import resource
 import sys
 import time
@@ -20,10 +21,13 @@ def main(results: str, job_file: str) -> int:
     except (InputError, MissingLibraryError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
     print(f"{job.rule} took {time.process_time():.2f} CPU seconds and {peak_mb:.0f} MB")
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # outputs are closed, and tearing numba down would add a tenth to a short job
