@@ -1,5 +1,6 @@
 """Whether to trust the best object. Nothing here is learnt from the gallery or its queries."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,14 +9,13 @@ import numpy as np
 from specrec.relighting.curve import TILE, pooled
 from specrec.scene import Array
 
-# What a match needs.
+# What a match needs. docs/benchmarks/accuracy.md names the galleries on which these were set.
 _STRENGTH = 20.0
-_LEAD = 9.0
 _FIT = 0.6
+_LEAD = 8.0
+_BACKED_LEAD = 19.0
 _OBJECTS = 3  # with fewer, a lead says nothing of how alike objects can be
 
-_MARKINGS_WEIGHT = 1.25
-_LEAD_WEIGHT = 0.6
 _CROWD = 50  # objects among which a lead counts in full towards the fit
 _UNKNOWN_BELOW = 0.75  # of the strength or the fit that a match needs
 
@@ -47,15 +47,15 @@ def decide(
 ) -> tuple[Literal["match", "ambiguous", "unknown"], float]:
     """The verdict and its confidence, which is at least 1 for a match.
 
-    The best object must account for the photo, and must also stand clear of the next. Shadows spoil
-    the shading of a real photo, so markings that agree can make up for it, and so can a wide lead
-    over many objects.
+    The best object must account for the photo. Shadows spoil the shading of a real photo, so
+    markings that agree can make up for it, and so can a wide lead over many objects. It must also
+    stand clear of the next, and by more if its own shading and markings give it little backing.
     """
-    lead = best.strength - runner_up.strength
-    fit = best.shading + _MARKINGS_WEIGHT * best.markings
-    fit += _LEAD_WEIGHT * min(objects / _CROWD, 1) * lead / best.pixels**0.5
+    lead, root = best.strength - runner_up.strength, math.sqrt(best.pixels)
+    fit = best.shading + 1.25 * best.markings + 0.6 * min(objects / _CROWD, 1) * lead / root
+    backed_lead = lead + 8 * max(best.shading, 0) + 0.5 * best.markings * root
     presence = min(best.strength / _STRENGTH, fit / _FIT)
-    confidence = min(presence, lead / _LEAD, objects / _OBJECTS)
+    confidence = min(presence, lead / _LEAD, backed_lead / _BACKED_LEAD, objects / _OBJECTS)
     if confidence >= 1:
         return "match", confidence
     return "ambiguous" if presence >= _UNKNOWN_BELOW else "unknown", confidence
