@@ -99,7 +99,8 @@ def _main_parts(distance: Array, share: float) -> Array:
 
     solid = cv2.morphologyEx((weight > 0.5).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
     count, labels = cv2.connectedComponents(solid)
-    mass = np.bincount(labels.ravel(), distance.ravel(), count)
+    labels = labels.astype(np.intp)
+    mass: Array = np.bincount(labels.ravel(), distance.ravel(), count)
     mass[0] = 0
     rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     mass[rim] *= 0.2  # what reaches the border is likelier to be backdrop

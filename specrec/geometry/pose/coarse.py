@@ -95,7 +95,7 @@ class CoarseSearch:
         rolls = np.argsort(-likeness - 0.1 * is_peak, 1, kind="stable")[:, :peaks]
 
         # A soft maximum around each peak falls between the poses that were tried.
-        around = (rolls[..., None] + [-1, 0, 1]) % _ROLLS
+        around = (rolls[..., None] + np.arange(-1, 2)) % _ROLLS
         nearby = table[around, np.arange(len(spectra))[:, None, None]]
         top = nearby[:, :, 1].max(2)[..., None, None]
         weights = np.exp(np.clip((nearby - top) / _SOFTNESS, -30, 0))

@@ -5,6 +5,7 @@ precision, so that the loops over them vectorise.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -37,8 +38,7 @@ def outline_equations(
     equations = np.zeros((count, POSE_TERMS, POSE_TERMS + 1))
     support = np.zeros(count)
     rows = np.zeros((POSE_TERMS + 1, points), np.float32)
-    falloff = np.float32(2 / (reach * reach))
-    right, bottom = np.float32(edges.shape[1] - 1), np.float32(edges.shape[0] - 1)
+    steps, falloff = int(reach), np.float32(2 / (reach * reach))
     for n in range(count):
         p, q, tx, ty = poses[n, 0], poses[n, 1], poses[n, 2], poses[n, 3]
         scale, reading = math.sqrt(p * p + q * q), readings[which[n]]
@@ -51,20 +51,13 @@ def outline_equations(
             ny = np.float32((q * out_x + p * out_y) / scale)
             u = np.float32(p * x - q * y + tx + poses[n, 7] * nx)
             v = np.float32(q * x + p * y + ty + poses[n, 7] * ny)
-            best = gap = strength = _ZERO
-            for step in range(-int(reach), int(reach) + 1):
-                column, row = u + np.float32(step) * nx, v + np.float32(step) * ny
-                if not ((column > _ONE) & (column < right) & (row > _ONE) & (row < bottom)):
-                    continue
-                r, c = np.uint32(row + _HALF), np.uint32(column + _HALF)
-                along = edges[r, c, 0] * nx + edges[r, c, 1] * ny
-                parallel = (along * along) * (along * along)
-                agreement = reading[r, c, np.uint32(along < 0)] * parallel * parallel
-                distance = (edges[r, c, 2] - u) * nx + (edges[r, c, 3] - v) * ny
-                merit = agreement / (_ONE + falloff * distance * distance)
-                gap = distance if merit > best else gap
-                strength = agreement if merit > best else strength
-                best = merit if merit > best else best
+            # Merit and step share one integer, whose maximum needs no unpredictable branch.
+            best = 0
+            for step in range(2 * steps + 1):
+                strength, gap = _edge(edges, reading, u, v, nx, ny, step - steps)
+                merit = np.float32(1e6) * strength / (_ONE + falloff * gap * gap)
+                best = max(best, int(merit) * 64 + step)
+            strength, gap = _edge(edges, reading, u, v, nx, ny, best % 64 - steps)
             share = strength / (points * (1 + (gap / tolerance) * (gap / tolerance)))
             support[n] += share
             weight = math.sqrt(share)
@@ -80,6 +73,19 @@ def outline_equations(
             rows[8, i] = weight * gap
         _products(rows, equations[n], 1.0)
     return equations, support
+
+
+@kernel
+def _edge(edges: Array, reading: Array, u: Any, v: Any, nx: Any, ny: Any, step: int) -> Any:
+    """The edge `step` pixels from (u, v) along (nx, ny): its strength that way, and its distance."""
+    column, row = u + np.float32(step) * nx, v + np.float32(step) * ny
+    if not ((column > 1) & (column < edges.shape[1] - 1) & (row > 1) & (row < len(edges) - 1)):
+        return _ZERO, _ZERO
+    r, c = np.uint32(row + _HALF), np.uint32(column + _HALF)
+    along = edges[r, c, 0] * nx + edges[r, c, 1] * ny
+    parallel = (along * along) * (along * along)
+    strength = reading[r, c, np.uint32(along < 0)] * parallel * parallel
+    return strength, (edges[r, c, 2] - u) * nx + (edges[r, c, 3] - v) * ny
 
 
 @kernel

@@ -95,14 +95,7 @@ class Aligner:
         found = found.leading_shapes(2 * self._shortlist, margin=_OUTLINE_MARGIN)
         found = self._by_shading(start, found).leading_shapes(self._shortlist)
         finish = self._finish_turning if self._turning else self._finish_facing
-        poses = {
-            index: Pose(
-                picture_camera(pose, self._shapes[index].surface, start.evidence), *angles, cost
-            )
-            for index, (pose, angles, cost) in zip(
-                found.shapes.tolist(), finish(start, found), strict=True
-            )
-        }
+        poses = dict(zip(found.shapes.tolist(), finish(start, found), strict=True))
         fits = self._clicked or any(pose.cost < _WORST_COST for pose in poses.values())
         return poses if fits else {}
 
@@ -136,17 +129,18 @@ class Aligner:
         pairs = self._pairs_of(found, _FEW_PAIRS)
         return found.refitted(*refine.fit_shading(problem, found.flat, pairs, steps=2))
 
-    def _finish_facing(
-        self, start: Start, found: Candidates
-    ) -> list[tuple[Array, list[float], float]]:
+    def _finish_facing(self, start: Start, found: Candidates) -> list[Pose]:
         found = found.best_of_each(1)
         problem, pairs = self._problem(start, found, None), self._pairs_of(found, _MANY_PAIRS)
         poses, costs = refine.fit_shading(problem, found.flat, pairs, steps=6)
-        return [(pose, [0.0, 0.0], float(cost)) for pose, cost in zip(poses, costs, strict=True)]
+        return [
+            Pose(
+                picture_camera(pose, self._shapes[index].surface, start.evidence), cost=float(cost)
+            )
+            for index, pose, cost in zip(found.shapes, poses, costs, strict=True)
+        ]
 
-    def _finish_turning(
-        self, start: Start, found: Candidates
-    ) -> list[tuple[Array, list[float], float]]:
+    def _finish_turning(self, start: Start, found: Candidates) -> list[Pose]:
         """Render each shape at its finalists' angles and refine; then once more for the winner."""
         found = found.distinct(_FINALISTS, _VIEWS[:, 0])
         results = []
@@ -160,7 +154,9 @@ class Aligner:
                 poses, costs = refine.fit_shading(problem, poses, pairs, steps=6)
                 best = [costs.argmin()]
                 poses, angles = absorb_turn(poses[best], angles[best])
-            results.append((poses[0], angles[0].tolist(), float(costs.min())))
+            camera = picture_camera(poses[0], self._shapes[index].surface, start.evidence)
+            turn, tilt = angles[0].tolist()
+            results.append(Pose(camera, turn, tilt, float(costs.min())))
         return results
 
 

@@ -63,9 +63,11 @@ def overlay(picture: Picture, surface: Surface, pose: Pose) -> Array:
 
     zoom = -(-384 // max(picture.clipped.shape))
     white = max(float(np.quantile(picture.radiance, 0.995)), 1e-9)
-    shown = (255 * np.clip(picture.radiance / white, 0, 1) ** (1 / 2.2)).astype(np.uint8)
+    shown: Array = (255 * np.clip(picture.radiance / white, 0, 1) ** (1 / 2.2)).astype(np.uint8)
     shown = cv2.resize(shown, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
     fine, bits = 4, 4  # contours are traced on a finer grid, and drawn in fixed point
+    cover = cv2.GaussianBlur(surface.mask.astype(np.float32), (0, 0), 1.5)
+    smooth_height = cv2.GaussianBlur(surface.height, (0, 0), 1.5) / np.maximum(cover, 1e-3)
     for field, level, colour in (
         (surface.normals[..., 2], 0.85, (70, 160, 255)),
         (surface.mask.astype(np.float32), 0.5, (60, 255, 90)),
@@ -73,8 +75,8 @@ def overlay(picture: Picture, surface: Surface, pose: Pose) -> Array:
         smooth = cv2.resize(cv2.GaussianBlur(field, (0, 0), 0.7), None, fx=fine, fy=fine)
         region = (smooth > level).astype(np.uint8)
         for contour in cv2.findContours(region, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-            traced = contour[::2, 0]
-            heights = surface.height[traced[:, 1] // fine, traced[:, 0] // fine]
+            traced = contour[::2, 0].astype(int)
+            heights = smooth_height[traced[:, 1] // fine, traced[:, 0] // fine]
             points = project(pose.camera, np.column_stack([(traced + 0.5) / fine - 0.5, heights]))
             line = np.rint(((points + 0.5) * zoom - 0.5) * 2**bits).astype(np.int32)
             cv2.polylines(shown, [line], True, colour, 1, cv2.LINE_AA, bits)
@@ -92,11 +94,11 @@ def _on_grid(
     radiance = np.zeros((1, *wanted.shape, 3), np.float32)
     valid, clipped = wanted[None].copy(), np.zeros((1, *wanted.shape), bool)
     _resample(
-        np.require(picture.radiance, np.float32, "CW"),
-        np.require(picture.clipped, bool, "CW"),
-        np.require(allowed, bool, "CW"),
-        np.require(surface.height, np.float32, "CW"),
-        np.require(camera, np.float64, "CW"),
+        np.require(picture.radiance, np.float32, ["C", "W"]),
+        np.require(picture.clipped, bool, ["C", "W"]),
+        np.require(allowed, bool, ["C", "W"]),
+        np.require(surface.height, np.float32, ["C", "W"]),
+        np.require(camera, np.float64, ["C", "W"]),
         max(1, int(np.ceil(abs(factor) - 0.2))),
         radiance[0],
         valid[0],
@@ -119,8 +121,8 @@ def _resample(
     clipped: Array,
 ) -> None:
     """Average taps x taps bilinear samples over each grid pixel, which keeps out aliasing."""
-    last_y, last_x = source.shape[0] - 1, source.shape[1] - 1
-    share = 1.0 / (taps * taps)
+    last_y, last_x = source.shape[0] - 1.0, source.shape[1] - 1.0
+    spacing, first, share = 1 / taps, 0.5 / taps - 0.5, np.float32(1 / (taps * taps))
     for row in range(valid.shape[0]):
         for column in range(valid.shape[1]):
             if not valid[row, column]:
@@ -133,26 +135,30 @@ def _resample(
             y = camera[1, 0] * column + camera[1, 1] * row + camera[1, 2] * z + camera[1, 3]
             x, y = x * inverse, y * inverse
             inside = -0.5 < x < last_x + 0.5 and -0.5 < y < last_y + 0.5
-            if not (inside and allowed[int(y + 0.5), int(x + 0.5)]):
+            if not (inside and allowed[np.uint32(y + 0.5), np.uint32(x + 0.5)]):
                 valid[row, column] = False
                 continue
-            red = green = blue = lost = 0.0
+            red = green = blue = lost = np.float32(0)
             for i in range(taps):
-                down = ((i + 0.5) / taps - 0.5) * inverse
+                down = (i * spacing + first) * inverse
                 for j in range(taps):
-                    across = ((j + 0.5) / taps - 0.5) * inverse
+                    across = (j * spacing + first) * inverse
                     u = min(max(x + camera[0, 0] * across + camera[0, 1] * down, 0.0), last_x)
                     v = min(max(y + camera[1, 0] * across + camera[1, 1] * down, 0.0), last_y)
-                    left, top = int(u), int(v)
-                    u, v = u - left, v - top
-                    for corner in range(4):
-                        p = np.uint32(min(top + corner // 2, last_y))
-                        q = np.uint32(min(left + corner % 2, last_x))
-                        weight = (v if corner // 2 else 1 - v) * (u if corner % 2 else 1 - u)
-                        red += weight * source[p, q, 0]
-                        green += weight * source[p, q, 1]
-                        blue += weight * source[p, q, 2]
-                        lost += weight * source_clipped[p, q]
+                    c, r = np.uint32(u), np.uint32(v)
+                    c1, r1 = np.uint32(c + (u < last_x)), np.uint32(r + (v < last_y))
+                    du, dv = np.float32(u - c), np.float32(v - r)
+                    w11 = du * dv
+                    w01, w10 = du - w11, dv - w11
+                    w00 = np.float32(1) - du - w10
+                    red += w00 * source[r, c, 0] + w01 * source[r, c1, 0]
+                    red += w10 * source[r1, c, 0] + w11 * source[r1, c1, 0]
+                    green += w00 * source[r, c, 1] + w01 * source[r, c1, 1]
+                    green += w10 * source[r1, c, 1] + w11 * source[r1, c1, 1]
+                    blue += w00 * source[r, c, 2] + w01 * source[r, c1, 2]
+                    blue += w10 * source[r1, c, 2] + w11 * source[r1, c1, 2]
+                    s = source_clipped
+                    lost += w00 * s[r, c] + w01 * s[r, c1] + w10 * s[r1, c] + w11 * s[r1, c1]
             radiance[row, column, 0] = red * share
             radiance[row, column, 1] = green * share
             radiance[row, column, 2] = blue * share
