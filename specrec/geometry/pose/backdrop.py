@@ -26,7 +26,8 @@ def find_regions(picture: Picture) -> list[Region]:
     """The user's mask, or else what differs from the picture's border; empty if nothing does.
 
     A dark or faint patch may be part of the object, or its shadow or glow on the backdrop. Where
-    that matters there are two regions: one with such patches, then one without.
+    that matters there are two regions: one with such patches, then one without. Before a black
+    backdrop a third may follow, which guesses at a side that lies in shadow.
     """
     height, width = picture.clipped.shape
     shrink = min(1.0, _SIDE / max(height, width))
@@ -35,7 +36,8 @@ def find_regions(picture: Picture) -> list[Region]:
         return []
     if picture.mask is None:
         small = cv2.resize(picture.radiance, size, interpolation=cv2.INTER_AREA)
-        weights = list(map(_main_parts, _distances_from_backdrop(small), _CONTRASTS))
+        wide, narrow = map(_main_parts, _distances_from_backdrop(small), _CONTRASTS)
+        weights = [wide, narrow, _with_dark_side(wide, narrow, small)]
     else:
         weights = [cv2.resize(picture.mask.astype("f4"), size, interpolation=cv2.INTER_AREA)]
     regions: list[Region] = []
@@ -44,7 +46,7 @@ def find_regions(picture: Picture) -> list[Region]:
             continue
         centre, radius = centre_and_radius(weight)
         column, row = (centre.real + 0.5) * width / size[0], (centre.imag + 0.5) * height / size[1]
-        if not regions or abs(weight - regions[0].weight).sum() > _LEAST_DIFFERENCE * weight.sum():
+        if not regions or abs(weight - regions[-1].weight).sum() > _LEAST_DIFFERENCE * weight.sum():
             regions.append(Region(weight, complex(column - 0.5, row - 0.5), radius / shrink))
     return regions
 
@@ -106,3 +108,23 @@ def _main_parts(distance: Array, share: float) -> Array:
     mass[rim] *= 0.2  # what reaches the border is likelier to be backdrop
     large = (mass > 0.05 * mass.max())[labels]
     return weight * cv2.dilate(large.astype(np.uint8), np.ones((5, 5)))
+
+
+def _with_dark_side(wide: Array, weight: Array, radiance: Array) -> Array:
+    """Extend a region lit from one side into the blackness on its other side.
+
+    It stays as it is if that side can be seen, and so lies in the `wide` region already.
+    """
+    grey = np.maximum(radiance @ np.full(3, 1 / 3, np.float32), 0)
+    if not (weight * grey).any():
+        return weight
+    centre, radius = centre_and_radius(weight)
+    away = centre - centre_and_radius(weight * grey)[0]
+    if abs(away) < 0.08 * radius:
+        return weight
+    extended = weight
+    for shift in np.linspace(0, 0.75 * radius * away / abs(away), 5)[1:]:
+        matrix = np.array([[1, 0, shift.real], [0, 1, shift.imag]])
+        extended = np.maximum(extended, cv2.warpAffine(weight, matrix, weight.shape[::-1]))
+    added = (extended - weight) * (grey < 3 * black_level(radiance))
+    return weight if np.vdot(added, wide) > 0.5 * added.sum() else weight + added

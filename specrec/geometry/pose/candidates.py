@@ -40,11 +40,11 @@ class Candidates:
             self, poses=poses.reshape(self.poses.shape), costs=costs.reshape(self.costs.shape)
         )
 
-    def leading_shapes(self, count: int, *, margin: float = 0.0) -> "Candidates":
-        """The best `count` shapes, and all others whose cost is within `margin` of the best."""
+    def leading_shapes(self, count: int, *, margin: float, most: int | None = None) -> "Candidates":
+        """The best `count` shapes, and others within `margin` of the best, up to `most`."""
         costs = self.costs.min(1)
         count = max(count, int(np.count_nonzero(costs < costs.min() + margin)))
-        rows = np.argsort(costs, kind="stable")[:count]
+        rows = np.argsort(costs, kind="stable")[:count][:most]
         return Candidates(self.shapes[rows], self.views[rows], self.poses[rows], self.costs[rows])
 
     def best_of_each(self, groups: int) -> "Candidates":

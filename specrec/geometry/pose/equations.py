@@ -13,7 +13,7 @@ from specrec.compiled import kernel
 from specrec.scene import Array
 
 POSE_TERMS = 8
-LIGHT_TERMS = 16
+LIGHT_TERMS = 18
 _LOG_GREY = POSE_TERMS + LIGHT_TERMS  # the row after the terms
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _LEAST_STEP = np.float32(0.002)  # in log grey; smaller ones are all as good as none
@@ -96,9 +96,9 @@ def shading_equations(
 
     Steps ignore albedo, cast shadows and interreflection, except at their borders. The function
     is a weighted sum of `_light_terms`. Those weights (`lighting`), the `lamps` (a vector and an
-    ambient level) and the `noise` level of the Cauchy loss come from the previous step.
+    ambient level) and the `noise` level of the robust loss come from the previous step.
 
-    Returns the equations for the pose's step and the new lighting together, (n, 24, 25); those
+    Returns the equations for the pose's step and the new lighting together, (n, 26, 27); those
     for the new lamps, (n, 4, 5); the typical residual; and the typical step.
     """
     count, size = len(poses), pairs.shape[2] // 2
@@ -111,7 +111,7 @@ def shading_equations(
     grey, trust, errors = ends[_LOG_GREY + 1], ends[_LOG_GREY + 2], np.zeros(size, np.float32)
     for n in range(count):
         _sample(poses[n], pairs[n], shading, ends)
-        _light_terms(pairs[n], grey, lamps[n], ends, lamp_rows)
+        _light_terms(pairs[n], grey, lamps[n], lighting[n], ends, lamp_rows)
         _products(lamp_rows, lamp_equations[n], 1.0)
         for term in range(_LOG_GREY + 1):
             for i in range(size):
@@ -131,7 +131,9 @@ def shading_equations(
             seen += weight
             error_roots += weight * np.sqrt(np.sqrt(abs(errors[i]) + _LEAST_STEP))
             step_roots += weight * np.sqrt(np.sqrt(abs(rows[_LOG_GREY, i]) + _LEAST_STEP))
-            errors[i] = np.sqrt(weight / (variance + errors[i] * errors[i]))
+            square = errors[i] * errors[i]
+            far = _ONE + np.float32(0.05) * square / variance  # gross errors stop pulling at all
+            errors[i] = np.sqrt(weight / ((variance + square) * far))
         residual[n], contrast[n] = (error_roots / seen) ** 4, (step_roots / seen) ** 4
         for term in range(_LOG_GREY + 1):
             for i in range(size):
@@ -173,13 +175,16 @@ def _sample(pose: Array, points: Array, shading: Array, ends: Array) -> None:
 
 
 @kernel
-def _light_terms(points: Array, grey: Array, lamp: Array, ends: Array, lamp_rows: Array) -> None:
+def _light_terms(
+    points: Array, grey: Array, lamp: Array, lighting: Array, ends: Array, lamp_rows: Array
+) -> None:
     """Evaluate harmonics to order 2, the lamp's shading, and lobes round the brightest normal.
 
     Also set up the least squares of grey = ambient + max(lamp · normal, 0).
     """
     size, first = len(grey), POSE_TERMS
     nx, ny, nz = points[3], points[4], points[5]
+    slope = np.empty(size, np.float32)
     brightest, peak, mean = 0, _ZERO, np.float32(1e-9)
     for i in range(size):
         mean += grey[i] / np.float32(size)
@@ -205,21 +210,35 @@ def _light_terms(points: Array, grey: Array, lamp: Array, ends: Array, lamp_rows
         one, other = points[(3, 3, 3, 4, 4)[term]], points[(3, 4, 5, 4, 5)[term]]
         for i in range(size):
             ends[first + 3 + term, i] = one[i] * other[i]
+    # Turning a round object looks much like moving the lamp. Unless the terms can follow that
+    # exactly, the equations take the turn for well fixed and barely move it. So the slopes of the
+    # lamp's shading and of the lobes, as last fitted, become terms too.
+    w0, w1, w2 = np.float32(lighting[8]), np.float32(lighting[9]), np.float32(lighting[10])
     for i in range(size):
         facing = nx[i] * lx + ny[i] * ly + nz[i] * lz
-        lit = _HALF * (facing + np.sqrt(facing * facing + np.float32(0.003)))
+        root = np.sqrt(facing * facing + np.float32(0.003))
+        lit = _HALF * (facing + root)
+        low, high = ambient / (lit + ambient), ambient / (lit * np.float32(1 / 3) + ambient)
         ends[first + 8, i] = lit
-        ends[first + 9, i] = lit / (lit + ambient)  # these two span a logarithm of `lit`
-        ends[first + 10, i] = lit / (lit + np.float32(3) * ambient)
+        ends[first + 9, i], ends[first + 10, i] = low, high  # these span a logarithm of `lit`
+        slope[i] = (
+            (w0 - (w1 * low * low + w2 * high * high * np.float32(1 / 3)) / ambient) * lit / root
+        )
+    for i in range(size):
+        ends[first + 14, i] = slope[i] * (nx[i] * lz - nz[i] * lx)
+        ends[first + 15, i] = slope[i] * (ny[i] - ly * (nx[i] * lx + ny[i] * ly + nz[i] * lz))
+    for i in range(size):
+        slope[i] = 0
     for lobe in range(3):
         sharpness = np.float32((12, 48, 192)[lobe])
+        amount = np.float32(lighting[11 + lobe]) * sharpness
         for i in range(size):
-            fall = _ONE + sharpness * abs(_ONE - nx[i] * hx - ny[i] * hy - nz[i] * hz)
-            ends[first + 11 + lobe, i] = _ONE / (fall * fall)
-    for axis in range(2):  # these let the highlight's centre move
-        centre = hy if axis else hx
-        for i in range(size):
-            ends[first + 14 + axis, i] = ends[first + 12, i] * (points[3 + axis, i] - centre)
+            fall = _ONE / (_ONE + sharpness * abs(_ONE - nx[i] * hx - ny[i] * hy - nz[i] * hz))
+            ends[first + 11 + lobe, i] = fall * fall
+            slope[i] += amount * fall * fall * fall
+    for i in range(size):
+        ends[first + 16, i] = slope[i] * (nx[i] * hz - nz[i] * hx)
+        ends[first + 17, i] = slope[i] * (ny[i] * hz - nz[i] * hy)
 
     cap = np.float32(3) * mean  # highlights would pull the lamp towards the camera
     for i in range(size):

@@ -124,7 +124,10 @@ def _edges(channels: Sequence[Array], strength: Array, occupied: Array) -> tuple
     ahead, behind = either_side(slope, 1)
     bend = np.maximum(2 * slope - ahead - behind, 1e-9)
     shift = np.clip((ahead - behind) / (2 * bend), -1, 1)
-    strength = strength * ((abs(shift) < 0.8) & (bend > 0.03 * slope))
+    # An outline is sharper than the edge of shading or of a shadow, however blurred the photo.
+    sharpness = bend / (slope + 1e-9) * (abs(shift) < 0.8)
+    usual = np.sum(sharpness * energy) / (np.sum((sharpness > 0) * energy) + 1e-9)
+    strength = strength * np.minimum(sharpness / (usual + 1e-9), 1)
     beyond = [cv2.merge(either_side(image, _BESIDE)) for image in occupied]
     readings = 1 - (1 - _INNER_EDGE) * np.array([np.minimum.reduce(beyond), *beyond])
     readings *= strength[..., None]

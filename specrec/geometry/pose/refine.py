@@ -22,6 +22,7 @@ _LIMITS = np.array([0.25, 0.25, 0.3, 1.5])
 _EDGE_NOISE, _EDGE_TOLERANCE, _CLICK_NOISE = 0.35, 0.5, 1.0  # pixels
 _SAMPLES = 30  # neighbours err alike, so an outline is worth about this many independent points
 _SHADING_WEIGHT = 6.0  # the shading is worth this many outlines
+_LEAST_NOISE = 0.005  # in log grey
 _OUTLINE_COST = 2.0
 _PIXELS_MOVED = np.array([1, 1, 1, 1, 30, 30, 20, 0])  # roughly, by a unit of each term
 
@@ -65,7 +66,7 @@ def fit_shading(problem: Problem, poses: Array, pairs: Array, *, steps: int) -> 
         equations, lamp_equations, residual, _ = shading_equations(
             poses, pairs, shading, lamps, lighting, noise
         )
-        lamps, noise = _solve(lamp_equations), 1.5 * residual
+        lamps, noise = _solve(lamp_equations), 1.5 * residual + _LEAST_NOISE
         if step < 0:  # the lighting alone, to begin with
             lighting = _solve(equations[:, POSE_TERMS:, POSE_TERMS:])
             continue

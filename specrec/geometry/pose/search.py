@@ -26,7 +26,8 @@ _COARSE_VIEWS = _VIEWS.reshape(-1, 4, 2).mean(1)  # four neighbours share one co
 
 _FEW_POINTS, _FEW_PAIRS, _MANY_PAIRS = 64, 512, 2048
 # Outlines cannot tell look-alikes apart, so all shapes this close to the best one go on.
-_COARSE_MARGIN, _OUTLINE_MARGIN = 0.03, 0.06
+_COARSE_MARGIN, _OUTLINE_MARGIN = 0.04, 0.1
+_SHADING_MARGIN = 0.3  # a quick fit with few samples can be this far from the full one
 _FINALISTS = 3  # poses of each shape that are compared by their shading
 _WORST_COST = 1.6  # about that of a shape laid on a bare backdrop
 
@@ -93,11 +94,14 @@ class Aligner:
         found = found.leading_shapes(4 * self._shortlist, margin=_COARSE_MARGIN)
         found = self._by_outline(start, found)
         found = found.leading_shapes(2 * self._shortlist, margin=_OUTLINE_MARGIN)
-        found = self._by_shading(start, found).leading_shapes(self._shortlist)
+        found = self._by_shading(start, found)
+        found = found.leading_shapes(
+            self._shortlist, margin=_SHADING_MARGIN, most=2 * self._shortlist
+        )
         finish = self._finish_turning if self._turning else self._finish_facing
-        poses = dict(zip(found.shapes.tolist(), finish(start, found), strict=True))
-        fits = self._clicked or any(pose.cost < _WORST_COST for pose in poses.values())
-        return poses if fits else {}
+        poses = zip(found.shapes.tolist(), finish(start, found), strict=True)
+        ranked = sorted(poses, key=lambda pair: pair[1].cost)[: self._shortlist]
+        return dict(ranked) if self._clicked or ranked[0][1].cost < _WORST_COST else {}
 
     def _problem(self, start: Start, found: Candidates, points: int | None) -> refine.Problem:
         shapes = found.shapes.repeat(found.views.shape[1])
@@ -127,7 +131,9 @@ class Aligner:
         # An object put down by hand may be a few degrees off. If not, the last stage undoes this.
         problem = replace(problem, freedom=np.maximum(problem.freedom, refine.NEARLY_FACING))
         pairs = self._pairs_of(found, _FEW_PAIRS)
-        return found.refitted(*refine.fit_shading(problem, found.flat, pairs, steps=2))
+        return found.refitted(
+            *refine.fit_shading(problem, found.flat, pairs, steps=4 if self._turning else 2)
+        )
 
     def _finish_facing(self, start: Start, found: Candidates) -> list[Pose]:
         found = found.best_of_each(1)

@@ -1,6 +1,7 @@
 """First guesses at every shape's pose: from the landmarks, or from a coarse search."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,12 +43,14 @@ def start_from_search(picture: Picture, spectra: Array, frames: Array, rolls: in
     regions = find_regions(picture)
     if not regions:
         return None
-    wide, narrow = regions[0], regions[-1]
-    radius = (wide.radius * narrow.radius) ** 0.5
-    evidence = gather_evidence(picture, narrow.centre, radius, regions)
-    matches = [CoarseSearch(wide, evidence).match(spectra, frames, rolls)] * len(regions)
-    if not _nearly_coincide(wide, narrow):
-        matches[-1] = CoarseSearch(narrow, evidence).match(spectra, frames, rolls)
+    radius = float(np.exp(np.mean(np.log([region.radius for region in regions]))))
+    evidence = gather_evidence(picture, regions[-1].centre, radius, regions)
+    matches = [CoarseSearch(regions[0], evidence).match(spectra, frames, rolls)]
+    for before, region in pairwise(regions):
+        if _nearly_coincide(before, region):
+            matches.append(matches[-1])
+        else:
+            matches.append(CoarseSearch(region, evidence).match(spectra, frames, rolls))
     likeness, factor, shift = map(np.hstack, zip(*matches, strict=True))
     return Start(
         evidence,
@@ -55,7 +58,7 @@ def start_from_search(picture: Picture, spectra: Array, frames: Array, rolls: in
         plain_poses(factor, shift),
         -likeness,
         1 + np.arange(len(regions)).repeat(rolls),
-        (6.0, 4.0, 3.0, 2.0),
+        (6.0, 4.0, 3.0, 2.0, 2.0),
     )
 
 

@@ -1,0 +1,139 @@
+"""Pose error, shortlist loss and cost, on rendered galleries of 200 look-alike pots.
+
+    python benchmarks/alignment.py [landmarks] [auto] [turntable]
+
+Needs the `render` extra. Prints a Markdown table.
+"""
+
+import argparse
+import csv
+import itertools
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from specrec.dataset.load import load_dataset
+from specrec.dataset.model import Options, ScanFile
+from specrec.demo.generator import generate
+from specrec.demo.path_tracer import PathTracer
+from specrec.demo.recipes import RECIPES, Recipe
+from specrec.files.pictures import read_picture
+from specrec.files.shapes import read_shape
+from specrec.geometry.placement import grid_points, grid_positions
+from specrec.geometry.pose.camera import project
+from specrec.geometry.pose.search import Aligner
+from specrec.geometry.pose.settings import AlignmentSettings
+from specrec.geometry.pose.warp import posed_surface
+from specrec.geometry.render import rotation
+from specrec.scene import Array, Pose, Shape
+
+RESOLUTION, BLOCK = 128, 100
+PHOTOGRAPHED = 13  # one object in this many is rendered; the rest are only rivals
+LARGE = {"objects": 200, "photos": 800, "family_size": 20, "painted": 0.2, "samples": 4}
+GALLERIES = {
+    "landmarks": replace(RECIPES["free"], **LARGE, seed=61, registration="landmarks"),
+    "auto": replace(RECIPES["free"], **LARGE, seed=62),
+    "turntable": replace(RECIPES["tilted"], **LARGE, seed=63),
+}
+
+
+class Unphotographed:
+    def photograph(self, view: object, lighting: object, backdrop: Array, **_: object) -> Array:
+        return backdrop[:8, :8]
+
+
+def read_with_frame(scan: ScanFile, options: Options) -> tuple[Shape, Array]:
+    """The shape, and the 4 x 4 matrix from its grid to the scan, found by carrying four points."""
+    corners = np.vstack([np.zeros(3), np.eye(3)])
+    marked = replace(scan, landmarks=(*scan.landmarks, *map(tuple, corners)))
+    shape = read_shape(marked, options, resolution=RESOLUTION)
+    source, target = (np.c_[points, np.ones(4)] for points in (shape.landmarks[-4:], corners))
+    return replace(shape, landmarks=shape.landmarks[:-4]), np.linalg.solve(source, target).T
+
+
+def pose_errors(shape: Shape, to_scan: Array, pose: Pose, truth: dict[str, str]) -> list[float]:
+    """The mean distance in the photo over the visible surface, and the errors of turn and tilt."""
+    surface, grid = posed_surface(shape, pose), shape.surface.mask.shape
+    rows, columns = np.nonzero(surface.mask)
+    posed = np.c_[columns, rows, surface.height[rows, columns]]
+    upright = grid_positions(grid_points(posed, grid) @ rotation(pose.turn, pose.tilt), grid)
+    camera = np.array([[float(truth[f"m{r}{c}"]) for c in range(4)] for r in range(3)]) @ to_scan
+    return [
+        np.linalg.norm(project(pose.camera, posed) - project(camera, upright), axis=1).mean(),
+        abs((pose.turn - float(truth["turn"]) + 180) % 360 - 180),
+        abs(pose.tilt - float(truth["tilt"])),
+    ]
+
+
+def measure(recipe: Recipe, folder: Path) -> list[str]:
+    order = itertools.count()
+    generate(
+        folder,
+        recipe,
+        renderer=lambda *pot: Unphotographed() if next(order) % PHOTOGRAPHED else PathTracer(*pot),
+    )
+    dataset = load_dataset(folder)
+    with (folder / "truth.csv").open() as file:
+        truth = {row["photo"]: row for row in csv.DictReader(file)}
+    shapes, frames = zip(
+        *(read_with_frame(row.scan, dataset.options) for row in dataset.objects), strict=True
+    )
+    index = {row.name: number for number, row in enumerate(dataset.objects)}
+    photos = [photo for photo in dataset.photos if index[photo.label] % PHOTOGRAPHED == 0]
+    pictures = [read_picture(p.file, dataset.options, resolution=RESOLUTION) for p in photos]
+
+    def aligner(block: tuple[Shape, ...]) -> Aligner:
+        return Aligner(block, recipe.registration, AlignmentSettings(), opaque=True)
+
+    aligner(shapes[:1]).align(pictures[0])  # compile
+    began = time.process_time()
+    blocks = {
+        first: aligner(shapes[first : first + BLOCK]) for first in range(0, len(shapes), BLOCK)
+    }
+    ready = time.process_time()
+    found = [
+        {first + i: pose for first, block in blocks.items() for i, pose in block.align(p).items()}
+        for p in pictures
+    ]
+    done = time.process_time()
+
+    errors = np.full((len(photos), 3), np.inf)  # a lost object counts as the worst error
+    first_by_cost = 0
+    for row, photo, poses in zip(errors, photos, found, strict=True):
+        if (true := index[photo.label]) in poses:
+            row[:] = pose_errors(shapes[true], frames[true], poses[true], truth[photo.name])
+            first_by_cost += poses[true].cost == min(pose.cost for pose in poses.values())
+    pixels, turn, tilt = np.median(errors, axis=0)
+    return [
+        str(len(photos)),
+        str(np.isinf(errors[:, 0]).sum()),
+        str(first_by_cost),
+        f"{pixels:.2f}",
+        str((errors[:, 0] < 1).sum()),
+        f"{turn:.2f}°, {tilt:.2f}°" if recipe.registration == "turntable" else "",
+        f"{1e3 * (ready - began) / len(shapes):.1f}",
+        f"{1e3 * (done - ready) / len(photos):.0f}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("registrations", nargs="*", default=list(GALLERIES))
+    cv2.setNumThreads(1)
+    print(
+        "| registration | photos | not shortlisted | first by cost | median error (px) "
+        "| within 1 px | median turn, tilt error | ms per object, once | ms per photo |"
+    )
+    print("|---" * 9 + "|")
+    for name in parser.parse_args().registrations:
+        with tempfile.TemporaryDirectory() as folder:
+            cells = measure(GALLERIES[name], Path(folder))
+        print("| " + " | ".join([f"`{name}`", *cells]) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
