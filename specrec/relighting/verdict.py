@@ -13,7 +13,7 @@ from specrec.scene import Array
 _STRENGTH = 20.0
 _FIT = 0.6
 _LEAD = 8.0
-_BACKED_LEAD = 19.0
+_BACKED_LEAD = 18.0
 _OBJECTS = 3  # with fewer, a lead says nothing of how alike objects can be
 
 _CROWD = 50  # objects among which a lead counts in full towards the fit
@@ -53,7 +53,7 @@ def decide(
     """
     lead, root = best.strength - runner_up.strength, math.sqrt(best.pixels)
     fit = best.shading + 1.25 * best.markings + 0.6 * min(objects / _CROWD, 1) * lead / root
-    backed_lead = lead + 8 * max(best.shading, 0) + 0.5 * best.markings * root
+    backed_lead = lead + root * (0.3 * max(best.shading, 0) + 0.5 * best.markings)
     presence = min(best.strength / _STRENGTH, fit / _FIT)
     confidence = min(presence, lead / _LEAD, backed_lead / _BACKED_LEAD, objects / _OBJECTS)
     if confidence >= 1:
