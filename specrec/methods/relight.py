@@ -30,6 +30,7 @@ from specrec.relighting.material import (
     Material,
     estimate_material,
     measured_material,
+    with_own_markings,
 )
 from specrec.relighting.photo import GREY, Observation, observe
 from specrec.relighting.reflectance import harmonics_of
@@ -78,11 +79,12 @@ class Relight(Method):
         pixels = curve_through(*grid)[places]
         normals = read(item.surface.normals, pixels)
         known = self._material(item, normals, pixels)
-        material = known or Material(np.ones_like(normals), UNKNOWN_FINISH)
+        material = known or Material(np.ones_like(normals), UNKNOWN_FINISH, is_whole=False)
         return {
             "places": places.astype(np.int32),
             "normals": normals.astype(np.float16),
             "albedo": material.albedo.astype(np.float16),
+            "is_whole": np.array(material.is_whole),
             "finish": material.finish if self.settings.highlights else MATTE_FINISH,
             "hue": mean_hue(known.albedo) if known else np.empty(0, np.float32),
             **describe_object(normals, material.albedo, places, grid),
@@ -148,6 +150,8 @@ class Relight(Method):
         )
         if not len(model["hue"]):  # an object of unknown colour takes the photo's
             albedo *= seen.radiance.mean(axis=1, keepdims=True) + 1e-3
+        if self.settings.colour and not model["is_whole"]:
+            albedo = with_own_markings(albedo, seen)
         lamps, correct = self.settings.lamps, self.settings.correction
         return relight(seen, normals, albedo, model["finish"], lamps=lamps, correct=correct)
 

@@ -90,10 +90,8 @@ def describe_photo(photo: Photos) -> Array:
     seen = observe(photo, curve_through(*photo.valid.shape[1:])[places])
     if seen is None:
         return pyramid(np.zeros((4, len(valid)), np.float32))
-    tint = seen.radiance.mean(axis=1, keepdims=True) + 0.01
-    hue = OPPONENTS @ np.log(seen.radiance + seen.floor * tint)
     brightness = np.minimum(GREY @ seen.radiance, 1) ** 2 + 1e-3
-    maps = scatter(np.vstack([seen.log(seen.radiance), hue, brightness]), places, len(valid))
+    maps = scatter(np.vstack([seen.log(seen.radiance), seen.hue(), brightness]), places, len(valid))
     maps[3, ~valid] = _UNSEEN
     return pyramid(maps)
 

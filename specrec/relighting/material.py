@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from specrec.relighting.photo import GREY, Observation, observe
+from specrec.relighting.photo import GREY, OPPONENTS, Observation, observe
 from specrec.relighting.reflectance import GLOSS, ROUGHNESS
 from specrec.relighting.rendering import fit_rendering
 from specrec.scene import Array, Photos
@@ -21,6 +21,7 @@ _DARKEST = 0.02  # added to every albedo, whose logarithm would otherwise be all
 class Material:
     albedo: Array  # (3, n), with a mean of 1
     finish: Array
+    is_whole: bool = True  # the albedo is known nearly everywhere, as seen from the front
 
 
 def measured_material(albedo: Array, mirror: float | None) -> Material | None:
@@ -40,7 +41,7 @@ def estimate_material(normals: Array, pixels: Array, references: Photos) -> Mate
     and shrunk towards their mean wherever all references are dark, shiny or blind.
     """
     total, trust = np.zeros_like(normals), np.zeros(len(pixels), np.float32)
-    finishes = []
+    covered, finishes = np.zeros(len(pixels), bool), []
     for index in range(len(references)):
         turned = _facing(references.views[index]) @ normals
         shown = np.flatnonzero(references.valid[index].ravel()[pixels] & (turned[2] > 0))
@@ -48,6 +49,7 @@ def estimate_material(normals: Array, pixels: Array, references: Photos) -> Mate
             albedo, precision, lamp = _unshade(seen, turned.take(shown, axis=1))
             total[:, shown] += precision * albedo
             trust[shown] += precision
+            covered[shown] = True
             finishes.append(lamp[[GLOSS, ROUGHNESS]])
     if not trust.any():
         return None
@@ -56,7 +58,27 @@ def estimate_material(normals: Array, pixels: Array, references: Photos) -> Mate
     variation = np.abs(GREY @ (total - mean * trust)).sum() / total.sum() * 3
     prior = 1 / ((3 * variation) ** 2 + 0.03**2)
     albedo = (total + prior * mean) / (trust + prior)
-    return Material(_normalised(albedo), np.append(np.mean(finishes, axis=0), 1.0))
+    is_whole = bool(covered.mean() > 0.9 and (references.views[:, 2] > 1 - 1e-6).all())
+    return Material(_normalised(albedo), np.append(np.mean(finishes, axis=0), 1.0), is_whole)
+
+
+def with_own_markings(albedo: Array, seen: Observation) -> Array:
+    """Replace a (3, n) albedo by the paint in the photo itself, as far as the photo shows paint.
+
+    Paint changes hue along with brightness, and shading does not. Without this, an object whose
+    reference shows its other side would lose to any look-alike whose reference shows this one.
+    """
+    hue = seen.hue()
+    hue -= np.median(hue, axis=1, keepdims=True)
+    hue_steps, steps = np.diff(hue), np.diff(seen.log(seen.radiance))
+    products = hue_steps @ hue_steps.T
+    ridge = (1e-3 * products.trace() + 1e-9) * np.eye(2, dtype=np.float32)
+    slopes = np.linalg.solve(products + ridge, hue_steps @ steps)
+    unexplained = np.abs(steps - slopes @ hue_steps).sum() / (np.abs(steps).sum() + 1e-9)
+    painted = float(np.clip((0.9 - unexplained) / 0.15, 0, 1))
+    own = np.exp(np.clip(slopes @ hue + OPPONENTS.T @ hue, -4, 2))
+    own *= albedo.mean(axis=1, keepdims=True) / own.mean(axis=1, keepdims=True)
+    return (1 - painted) * albedo + painted * own
 
 
 def _unshade(seen: Observation, normals: Array) -> tuple[Array, Array, Array]:

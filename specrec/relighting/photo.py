@@ -26,6 +26,11 @@ class Observation:
         """The log of (3, n) radiance in grey."""
         return np.log(GREY @ radiance + self.floor)
 
+    def hue(self) -> Array:
+        """The two hues of each pixel, (2, n). Dark pixels tend to the photo's mean hue."""
+        tint = self.radiance.mean(axis=1, keepdims=True) + 0.01
+        return OPPONENTS @ np.log(self.radiance + self.floor * tint)
+
 
 def median(values: Array) -> float:
     """The upper median of a vector, for a fifth of the cost of `numpy.median`."""

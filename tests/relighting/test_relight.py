@@ -88,6 +88,30 @@ def test_relief_outweighs_paint_that_the_alignment_has_moved():
     assert identify(models, photo(shade(balls[0], LIGHT, paint)))[0] == 0
 
 
+def painted(surface, light, seed=0):
+    """A photo of the surface in blue and white."""
+    paint = blotches(seed)[..., None] ** np.array([1.2, 1, 0.3])
+    diffuse = shade(surface, light, 1, gloss=0)[..., None] * paint
+    radiance = diffuse + (lobe(surface.normals, light) * surface.mask)[..., None]
+    return replace(photos_of([surface.mask]), radiance=np.float32([radiance]))
+
+
+def turned_away(surface, seen_columns, seed=0):
+    reference = painted(surface, (0, 0.1, 1), seed)
+    reference.valid[:, :, seen_columns:] = False
+    return METHOD.prepare(GalleryObject(surface, reference))
+
+
+def test_paint_that_the_reference_did_not_see_does_not_favour_a_look_alike():
+    models = [turned_away(BALLS[0], 10), turned_away(BALLS[1], 24), turned_away(BALLS[2], 24)]
+    assert identify(models, painted(BALLS[0], LIGHT))[0] == 0
+
+
+def test_paint_that_the_reference_partly_saw_tells_one_shape_apart():
+    models = [turned_away(BALLS[0], 32, seed) for seed in range(3)]
+    assert [identify(models, painted(BALLS[0], LIGHT, seed))[0] for seed in range(3)] == [0, 1, 2]
+
+
 def test_a_small_smooth_object_does_not_win_and_is_not_swamped(gallery):
     bead = dented_ball(0, radius=0.25, centre=(-0.2, 0.1), dents=0)
     models = [*gallery, enrol(bead)]
@@ -181,10 +205,7 @@ def test_degenerate_input_gives_finite_results(grid, shares, colour, roughness):
 
 @pytest.mark.parametrize("part", ["albedo", "colour", "highlights", "correction"])
 def test_each_part_adds_evidence_for_the_true_object(part):
-    paint = blotches(0)[..., None] ** np.array([1, 0.5, 0.2])
-    images = [shade(BALLS[0], light, 1, 0)[..., None] * paint for light in ((0, 0, 1), LIGHT)]
-    images[1] += lobe(BALLS[0].normals, LIGHT)[..., None]
-    reference, query = (replace(photo(paint[..., 0]), radiance=np.float32([x])) for x in images)
+    reference, query = painted(BALLS[0], (0, 0, 1)), painted(BALLS[0], LIGHT)
 
     def score(method):
         return method.explain(method.prepare(GalleryObject(BALLS[0], reference)), query).score
