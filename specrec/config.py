@@ -9,6 +9,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
+from specrec.dataset.model import absolute
 from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
 from specrec.errors import InputError
 from specrec.geometry.pose.settings import AlignmentSettings
@@ -68,7 +69,7 @@ class Config(Section):
     """Empty: every method that suits the material, except harmonic_delta."""
     resolution: int = Field(default=128, ge=16, le=1024)
     """The working grid's long side, in pixels."""
-    order: int = Field(default=8, ge=0, le=16)
+    order: int = Field(default=8, ge=1, le=16)
     """The harmonic order of the 2005 methods."""
     solver: Literal["native", "cvxpy"] = "native"
     """The semidefinite solver."""
@@ -101,10 +102,10 @@ class Config(Section):
             self.method_settings(name)
         return self
 
-    def absolute(self) -> "Config":
+    def with_absolute_paths(self) -> "Config":
         """The same, for a process in another working directory."""
-        roles = {role: path.resolve() for role, path in self.paper.datasets.items()}
-        datasets = [path.resolve() for path in self.datasets]
+        roles = {role: absolute(path) for role, path in self.paper.datasets.items()}
+        datasets = [absolute(path) for path in self.datasets]
         paper = self.paper.model_copy(update=roles)
         return self.model_copy(update={"datasets": datasets, "paper": paper})
 

@@ -65,7 +65,7 @@ def run_workflow(
 
 def _write_config(config: Config, results: Path) -> Path:
     """Among the jobs' files, where other nodes can read it and pruning removes it."""
-    text = config.absolute().model_copy(update={"results": Path()}).model_dump_json()
+    text = config.with_absolute_paths().model_copy(update={"results": Path()}).model_dump_json()
     path = results / job_file("", hashlib.sha256(text.encode()).hexdigest()[:KEY_LENGTH])
     write_text(path, text)
     return path

@@ -1,6 +1,5 @@
 """From a folder to a `Dataset`, with every check that needs no pixels."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -10,7 +9,7 @@ from specrec.dataset import layout_diligent, layout_folders, layout_sheets
 from specrec.dataset.frame import find_frame
 from specrec.dataset.landmarks import attach_landmarks
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import Dataset, Options
+from specrec.dataset.model import Dataset, Options, absolute
 from specrec.dataset.options import read_options
 from specrec.dataset.paths import Locator, find_named
 from specrec.dataset.protocols import resolve_protocols
@@ -76,7 +75,7 @@ def load_dataset(folder: Path) -> Dataset:
     check_listing(listing, options)
 
     return Dataset(
-        name=Path(os.path.abspath(folder)).name,  # noqa: PTH100 (a link keeps its own name)
+        name=absolute(folder).name,
         folder=listing.folder,
         options=options,
         objects=tuple(listing.objects),

@@ -1,5 +1,6 @@
 """A dataset once it has been understood, whatever its layout on disk."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,11 @@ NOT_IN_GALLERY = "none"
 
 Points = tuple[tuple[float, ...], ...]
 """Landmarks in the order of their names: (x, y) on an image, (x, y, z) on a mesh or cloud."""
+
+
+def absolute(folder: Path) -> Path:
+    """A dataset's full path, whose last part names it. A link keeps its own name."""
+    return Path(os.path.abspath(folder))  # noqa: PTH100
 
 
 @dataclass(frozen=True)

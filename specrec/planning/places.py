@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from specrec.dataset.model import absolute
 from specrec.errors import InputError
 from specrec.planning.job import STATE
 
@@ -14,7 +15,7 @@ def check_places(datasets: Sequence[Path], results: Path) -> None:
     """Refuse a run whose outputs would collide, or land in a dataset."""
     seen: dict[str, Path] = {}
     for folder in datasets:
-        name = folder.resolve().name
+        name = absolute(folder).name
         if name in seen:
             raise InputError(
                 f"{seen[name]} and {folder} have one folder name, so their results would collide. "

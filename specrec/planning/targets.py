@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from specrec.config import Config
+from specrec.dataset.model import absolute
 from specrec.demo.datasets import DEMO_DATASETS
 from specrec.errors import InputError
 from specrec.planning.costs import Cost
@@ -24,7 +25,7 @@ def plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
 def plan_all(config: Config, tell: Callable[[str], None]) -> list[Job]:
     """Recognition on every dataset, then the tables and the report."""
     plans = [
-        plan_dataset(source, config, name_for_snakemake(config.results, source.resolve().name))
+        plan_dataset(source, config, name_for_snakemake(config.results, absolute(source).name))
         for source in config.datasets or DEMO_DATASETS
     ]
     for plan in plans:

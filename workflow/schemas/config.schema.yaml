@@ -93,7 +93,7 @@ properties:
     default: 8
     description: The harmonic order of the 2005 methods.
     maximum: 16
-    minimum: 0
+    minimum: 1
     title: Order
     type: integer
   solver:
