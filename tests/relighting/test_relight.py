@@ -19,6 +19,7 @@ from specrec.scene import GalleryObject, Photos, Surface
 
 METHOD = Relight()
 BALLS = [dented_ball(seed, dents=0.08) for seed in range(6)]
+LARGE_BALLS = [dented_ball(seed, size=128, dents=0.08) for seed in range(3)]
 LIGHT = unit([0.6, 0.3, 0.7])
 
 
@@ -42,8 +43,8 @@ def identify(models, query):
     return order[0], METHOD.judge(leaders, np.sort(first_look)).label
 
 
-def blotches(seed):
-    field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(64, 64)), 2)
+def blotches(seed, grid=(64, 64)):
+    field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=grid), 2)
     return ndimage.gaussian_filter(np.where(field > 0.05, 0.15, 0.6), 0.7)
 
 
@@ -82,15 +83,14 @@ def test_one_shape_is_told_apart_by_its_glaze():
 def test_relief_outweighs_paint_that_the_alignment_has_moved():
     paint = np.full((128, 128), 0.6)
     paint[48:80] = np.tile(blotches(0)[:32], 2)
-    balls = [dented_ball(seed, size=128, dents=0.08) for seed in range(3)]
-    models = [enrol(balls[0], ndimage.shift(paint, (0.3, -0.3), mode="nearest"))]
-    models += [enrol(ball, paint) for ball in balls[1:]]
-    assert identify(models, photo(shade(balls[0], LIGHT, paint)))[0] == 0
+    models = [enrol(LARGE_BALLS[0], ndimage.shift(paint, (0.3, -0.3), mode="nearest"))]
+    models += [enrol(ball, paint) for ball in LARGE_BALLS[1:]]
+    assert identify(models, photo(shade(LARGE_BALLS[0], LIGHT, paint)))[0] == 0
 
 
 def painted(surface, light, seed=0):
     """A photo of the surface in blue and white."""
-    paint = blotches(seed)[..., None] ** np.array([1.2, 1, 0.3])
+    paint = blotches(seed, surface.mask.shape)[..., None] ** np.array([1.2, 1, 0.3])
     diffuse = shade(surface, light, 1, gloss=0)[..., None] * paint
     radiance = diffuse + (lobe(surface.normals, light) * surface.mask)[..., None]
     return replace(photos_of([surface.mask]), radiance=np.float32([radiance]))
@@ -102,14 +102,19 @@ def turned_away(surface, seen_columns, seed=0):
     return METHOD.prepare(GalleryObject(surface, reference))
 
 
-def test_paint_that_the_reference_did_not_see_does_not_favour_a_look_alike():
-    models = [turned_away(BALLS[0], 10), turned_away(BALLS[1], 24), turned_away(BALLS[2], 24)]
-    assert identify(models, painted(BALLS[0], LIGHT))[0] == 0
+def test_paint_that_the_reference_did_not_see_costs_an_object_little():
+    query = painted(LARGE_BALLS[0], LIGHT)
+    sliver, half = (
+        -np.log(METHOD.explain(turned_away(LARGE_BALLS[0], columns), query).score)
+        for columns in (20, 64)
+    )
+    assert 0.9 * half < sliver < half
 
 
 def test_paint_that_the_reference_partly_saw_tells_one_shape_apart():
-    models = [turned_away(BALLS[0], 32, seed) for seed in range(3)]
-    assert [identify(models, painted(BALLS[0], LIGHT, seed))[0] for seed in range(3)] == [0, 1, 2]
+    models = [turned_away(LARGE_BALLS[0], 64, seed) for seed in range(3)]
+    found = [identify(models, painted(LARGE_BALLS[0], LIGHT, seed))[0] for seed in range(3)]
+    assert found == [0, 1, 2]
 
 
 def test_a_small_smooth_object_does_not_win_and_is_not_swamped(gallery):
