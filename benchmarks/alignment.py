@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import Options, ScanFile
@@ -124,6 +125,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("registrations", nargs="*", default=list(GALLERIES))
     cv2.setNumThreads(1)
+    threadpool_limits(1)
     print(
         "| registration | photos | not shortlisted | first by cost | median error (px) "
         "| within 1 px | median turn, tilt error | ms per object, once | ms per photo |"

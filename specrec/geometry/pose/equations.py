@@ -77,7 +77,7 @@ def outline_equations(
 
 @kernel
 def _edge(edges: Array, reading: Array, u: Any, v: Any, nx: Any, ny: Any, step: int) -> Any:
-    """The edge `step` pixels from (u, v) along (nx, ny): its strength that way, and its distance."""
+    """The edge `step` pixels from (u, v) along (nx, ny): its strength that way and its distance."""
     column, row = u + np.float32(step) * nx, v + np.float32(step) * ny
     if not ((column > 1) & (column < edges.shape[1] - 1) & (row > 1) & (row < len(edges) - 1)):
         return _ZERO, _ZERO

@@ -96,7 +96,7 @@ class Aligner:
         found = found.leading_shapes(2 * self._shortlist, margin=_OUTLINE_MARGIN)
         found = self._by_shading(start, found)
         found = found.leading_shapes(
-            self._shortlist, margin=_SHADING_MARGIN, most=2 * self._shortlist
+            self._shortlist, margin=_SHADING_MARGIN, most=self._shortlist + 4
         )
         finish = self._finish_turning if self._turning else self._finish_facing
         poses = zip(found.shapes.tolist(), finish(start, found), strict=True)
@@ -152,8 +152,8 @@ class Aligner:
         results = []
         for index, views, poses in zip(found.shapes, found.views, found.poses, strict=True):
             poses, angles = absorb_turn(poses, _VIEWS[views])
-            for _ in range(2):
-                outlines, pairs = _samples(_render(self._shapes[index], angles), 2 * _MANY_PAIRS)
+            for samples in (_MANY_PAIRS, 2 * _MANY_PAIRS):
+                outlines, pairs = _samples(_render(self._shapes[index], angles), samples)
                 problem = refine.Problem(
                     start.evidence, start.clicks, np.zeros(0), outlines, refine.TURNING
                 )

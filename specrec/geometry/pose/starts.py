@@ -12,6 +12,8 @@ from specrec.geometry.pose.evidence import Evidence, gather_evidence
 from specrec.geometry.pose.terms import plain_poses
 from specrec.scene import Array, Picture
 
+_OVERSIZE = 1.1
+
 
 @dataclass(frozen=True)
 class Start:
@@ -45,19 +47,25 @@ def start_from_search(picture: Picture, spectra: Array, frames: Array, rolls: in
         return None
     radius = float(np.exp(np.mean(np.log([region.radius for region in regions]))))
     evidence = gather_evidence(picture, regions[-1].centre, radius, regions)
-    matches = [CoarseSearch(regions[0], evidence).match(spectra, frames, rolls)]
+
+    def guesses(region: Region) -> tuple[Array, Array, Array]:
+        match = CoarseSearch(region, evidence).match(spectra, frames, rolls)
+        # The best comes again, too large: closing in from outside, it meets the true rim before
+        # any painted band that runs beside it.
+        likeness, factor, shift = (values[:, [*range(rolls), 0]] for values in match)
+        factor[:, -1] *= _OVERSIZE
+        return likeness, factor, shift
+
+    matches = [guesses(regions[0])]
     for before, region in pairwise(regions):
-        if _nearly_coincide(before, region):
-            matches.append(matches[-1])
-        else:
-            matches.append(CoarseSearch(region, evidence).match(spectra, frames, rolls))
+        matches.append(matches[-1] if _nearly_coincide(before, region) else guesses(region))
     likeness, factor, shift = map(np.hstack, zip(*matches, strict=True))
     return Start(
         evidence,
         np.zeros(0, complex),
         plain_poses(factor, shift),
         -likeness,
-        1 + np.arange(len(regions)).repeat(rolls),
+        1 + np.arange(len(regions)).repeat(rolls + 1),
         (6.0, 4.0, 3.0, 2.0, 2.0),
     )
 

@@ -100,8 +100,8 @@ def test_an_albedo_image_aligns_by_its_outline(vases, shoot):
 def test_perspective_is_absorbed(vases, shoot):
     shot = shoot(scale=1.2, shift=(22, 0), distance=350.0)
     pose = align(vases[:1], shot.picture())[0]
-    plain = align(vases[:1], shot.picture(), "landmarks", refine=False)[0]
-    assert shot.error(pose) < min(0.8, shot.error(plain) / 2)
+    assert pose.camera[2, 2] == pytest.approx(-shot.scale / shot.distance, rel=0.5)
+    assert shot.error(pose) < 0.8
 
 
 @pytest.mark.parametrize(("turn", "tilt", "roll"), [(37, 0, 5), (218, 19, -8), (353, 8, 100)])
