@@ -32,6 +32,7 @@ from specrec.relighting.material import (
     measured_material,
     with_own_markings,
 )
+from specrec.relighting.outline import describe_outline, outline_agreement
 from specrec.relighting.photo import GREY, Observation, observe
 from specrec.relighting.reflectance import harmonics_of
 from specrec.relighting.rendering import Relit, relight
@@ -88,6 +89,7 @@ class Relight(Method):
             "finish": material.finish if self.settings.highlights else MATTE_FINISH,
             "hue": mean_hue(known.albedo) if known else np.empty(0, np.float32),
             **describe_object(normals, material.albedo, places, grid),
+            **describe_outline(item.surface.mask),
         }
 
     def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:
@@ -95,11 +97,10 @@ class Relight(Method):
         for index, row in enumerate(looks):
             described = describe_photo(photos[index])
             for column, model in enumerate(models):
-                row[column] = glance(model, described, self._cues)
+                row[column] = self._look(model, described)
         sizes = [len(model["places"]) for model in models]
-        return Scores.exact(
-            np.exp(-self._weigh(looks[..., 0], looks[..., 1], sizes, _area(photos)))
-        )
+        evidence = self._weigh(looks[..., 0], looks[..., 1], sizes, _area(photos))
+        return Scores.exact(np.exp(-evidence))
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
         grid, area = photo.valid.shape[1:], _area(photo)
@@ -112,7 +113,7 @@ class Relight(Method):
         relit = self._relight(model, shown, seen)
 
         described = describe_photo(photo)
-        evidence, hue_shift = glance(model, described, self._cues)
+        evidence, hue_shift = self._look(model, described)
         if self.settings.rendering:
             evidence *= _EVEN_AREA / area
             evidence += rendering_evidence(model, relit.logs, ~seen.clipped, places, grid)
@@ -143,6 +144,12 @@ class Relight(Method):
     def judge(self, leaders: Sequence[Explanation], scores: Array) -> Verdict:
         supports = [leader.details["support"] for leader in leaders] + [Support(), Support()]
         return Verdict(*decide(*supports[:2], objects=len(scores)))
+
+    def _look(self, model: Model, described: Array) -> tuple[float, float]:
+        """The first look's evidence, and the squared shift of hue that the light would need."""
+        evidence, hue_shift = glance(model, described, self._cues)
+        outline = outline_agreement(model["edge_tiles"], model["edges"], described)
+        return evidence + outline, hue_shift
 
     def _relight(self, model: Model, shown: Array, seen: Observation) -> Relit:
         normals, albedo = (

@@ -117,6 +117,14 @@ def test_paint_that_the_reference_partly_saw_tells_one_shape_apart():
     assert found == [0, 1, 2]
 
 
+@pytest.mark.parametrize("backdrop", [0.05, 0.9])
+def test_the_first_look_finds_an_outline_when_there_is_no_shading(backdrop):
+    shapes = [dented_ball(0, radius=radius) for radius in (0.6, 0.7, 0.8, 0.9)]
+    query = photo(np.where(shapes[1].mask, 0.4, backdrop))
+    scores = METHOD.score([enrol(shape) for shape in shapes], query, top=1).values[0]
+    assert scores[1] < 0.8 * np.delete(scores, 1).min()
+
+
 def test_a_small_smooth_object_does_not_win_and_is_not_swamped(gallery):
     bead = dented_ball(0, radius=0.25, centre=(-0.2, 0.1), dents=0)
     models = [*gallery, enrol(bead)]
