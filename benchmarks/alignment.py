@@ -36,9 +36,9 @@ RESOLUTION, BLOCK = 128, 100
 PHOTOGRAPHED = 13  # one object in this many is rendered; the rest are only rivals
 LARGE = {"objects": 200, "photos": 800, "family_size": 20, "painted": 0.2, "samples": 4}
 GALLERIES = {
-    "landmarks": replace(RECIPES["free"], **LARGE, seed=61, registration="landmarks"),
-    "auto": replace(RECIPES["free"], **LARGE, seed=62),
-    "turntable": replace(RECIPES["tilted"], **LARGE, seed=63),
+    "landmarks": replace(RECIPES["free"], **LARGE, seed=81, registration="landmarks"),
+    "auto": replace(RECIPES["free"], **LARGE, seed=82),
+    "turntable": replace(RECIPES["tilted"], **LARGE, seed=83),
 }
 
 

@@ -61,7 +61,8 @@ def centre_and_radius(weight: Array) -> tuple[complex, float]:
 
 def black_level(radiance: Array) -> float:
     """Added before a logarithm, so that the noise of dark pixels is not taken for detail."""
-    return 0.02 * float(np.quantile(radiance[::2, ::2], 0.98)) + 1e-12
+    white = max(np.quantile(radiance[::2, ::2], 0.98), 1e-3 * radiance.max())
+    return 0.02 * float(white) + 1e-12
 
 
 def _distances_from_backdrop(radiance: Array) -> tuple[Array, Array]:

@@ -124,7 +124,7 @@ def _solve(equations: Array) -> Array:
     """Solve each [A | b], with enough damping to leave alone what the picture does not fix."""
     matrix = equations[..., :-1].copy()
     diagonal = np.einsum("nii->ni", matrix)
-    diagonal += 1e-4 * diagonal + 1e-4
+    diagonal += 1e-5 * diagonal + 1e-4
     return np.linalg.solve(matrix, equations[..., -1:])[..., 0]
 
 

@@ -28,7 +28,7 @@ _FEW_POINTS, _FEW_PAIRS, _MANY_PAIRS = 64, 512, 2048
 # Outlines cannot tell look-alikes apart, so all shapes this close to the best one go on.
 _COARSE_MARGIN, _OUTLINE_MARGIN = 0.04, 0.1
 _SHADING_MARGIN = 0.3  # a quick fit with few samples can be this far from the full one
-_FINALISTS = 3  # poses of each shape that are compared by their shading
+_FINALISTS = 3  # turns of each shape that are rendered and refined in full
 _WORST_COST = 1.6  # about that of a shape laid on a bare backdrop
 
 
@@ -124,16 +124,14 @@ class Aligner:
 
     def _by_shading(self, start: Start, found: Candidates) -> Candidates:
         if self._turning:  # the outline of a round object says nothing of its turn, so try all
-            found = found.best_of_each(len(_TURNS))
+            found, samples, steps = found.best_of_each(len(_TURNS)), _FEW_PAIRS, 4
         else:
-            found = found.distinct(_FINALISTS, _VIEWS[:, 0])
+            found, samples, steps = found.distinct(2, _VIEWS[:, 0]), 2 * _FEW_PAIRS, 2
         problem = self._problem(start, found, 2 * _FEW_POINTS)
         # An object put down by hand may be a few degrees off. If not, the last stage undoes this.
         problem = replace(problem, freedom=np.maximum(problem.freedom, refine.NEARLY_FACING))
-        pairs = self._pairs_of(found, _FEW_PAIRS)
-        return found.refitted(
-            *refine.fit_shading(problem, found.flat, pairs, steps=4 if self._turning else 2)
-        )
+        pairs = self._pairs_of(found, samples)
+        return found.refitted(*refine.fit_shading(problem, found.flat, pairs, steps=steps))
 
     def _finish_facing(self, start: Start, found: Candidates) -> list[Pose]:
         found = found.best_of_each(1)
