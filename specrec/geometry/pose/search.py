@@ -126,7 +126,8 @@ class Aligner:
         if self._turning:  # the outline of a round object says nothing of its turn, so try all
             found, samples, steps = found.best_of_each(len(_TURNS)), _FEW_PAIRS, 4
         else:
-            found, samples, steps = found.distinct(2, _VIEWS[:, 0]), 2 * _FEW_PAIRS, 2
+            count = max(2, start.readings.max())  # one more if a side may be hidden in shadow
+            found, samples, steps = found.distinct(count, _VIEWS[:, 0]), 2 * _FEW_PAIRS, 2
         problem = self._problem(start, found, 2 * _FEW_POINTS)
         # An object put down by hand may be a few degrees off. If not, the last stage undoes this.
         problem = replace(problem, freedom=np.maximum(problem.freedom, refine.NEARLY_FACING))
