@@ -164,3 +164,15 @@ def test_a_module_enrols_a_gallery_of_references_only(tmp_path):
     new = next(row for row in rows if row["reference"] == "side")
     answer = Gallery(tmp_path / "found/pots").identify(tmp_path / "pots" / new["photo"])
     assert answer.predicted == new["object"]
+
+
+def test_bare_snakemake_runs_the_configured_datasets_in_a_clone(tmp_path):
+    clone = Path(__file__).parents[2]
+    for name in ("Snakefile", "config", "envs", "profiles", "workflow"):
+        (tmp_path / name).symlink_to(clone / name)
+    generate(tmp_path / "pots", objects=2, photos=5, size=32)
+    settings = ["--config", "datasets=[pots]", "methods=[correlation]"]
+    command = [sys.executable, "-m", "snakemake", "--cores", "all", *settings]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    rates = read_rows(tmp_path / "results/recognition_rates.csv")
+    assert [row["queries"] for row in rates] == ["3", "3"]
