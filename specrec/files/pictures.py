@@ -29,6 +29,7 @@ _LANDMARK_SPAN = 1.25  # what a small object in a large photo keeps
 _LONGEST_SIDE = 8  # what it may cost to keep that
 
 _MASK_MARGIN = 0.25  # of the mask's long side, all round
+_FRAME_SHARE = 0.9  # of its bounding rectangle; a ball fills 0.79
 _CLIPPED_LEVEL = 255 / 256  # of white: 255 in 8 bits, however they were widened to 16
 _CLIPPED_SHARE = 0.125  # of a reduced pixel
 _STRIP_PIXELS = 1 << 16  # linearised at a time, so that they stay in the processor's cache
@@ -49,6 +50,8 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     with open_image(file.path) as image:
         pixels = decode_upright(image)
     colour, mask = split_alpha(pixels)
+    if mask is not None and _is_frame(mask):
+        mask = None
     size = colour.shape[0], colour.shape[1]
     if file.mask is not None:
         mask = read_matching_mask(file.mask, size)
@@ -73,6 +76,15 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     return Picture(radiance, clipped, mask, light, landmarks.astype(np.float32))
 
 
+def _is_frame(opaque: Array) -> bool:
+    """Whether transparency only trims the photo, as after straightening, and cuts nothing out."""
+    outlines, _ = cv2.findContours(
+        opaque.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    _, (width, height), _ = cv2.minAreaRect(np.concatenate(outlines))
+    return bool(opaque.sum() > _FRAME_SHARE * min(width * height, opaque.size))
+
+
 def _check_landmarks(landmarks: Array, size: Size) -> None:
     slack = 0.1 * max(size)  # a point just out of frame can still be placed
     for x, y in landmarks:
@@ -88,9 +100,10 @@ def _rig_shape(size: Size, options: Options, resolution: int) -> Size:
     # Either size may have been rounded from the other by up to a pixel.
     same_aspect = abs(size[0] * frame[1] - size[1] * frame[0]) < max(*size, *frame)
     if size != frame and not (same_aspect and options.pixel_size is None):
+        other = "add landmarks" if options.material == "glass" else "set `registration: auto`"
         raise InputError(
             f"it is {size_text(size)} but the rig's frame is {size_text(frame)}. "
-            "Give the photo uncropped and unscaled, or set `registration: auto` in dataset.yaml"
+            f"Give the photo uncropped and unscaled, or {other}"
         )
     return grid_shape(frame, resolution)
 

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError
@@ -141,3 +142,11 @@ def test_masks_and_landmarks_must_fit_the_photo(save):
     for message, file in faults.items():
         with pytest.raises(InputError, match=message):
             read_picture(file, Options(), resolution=8)
+
+
+@pytest.mark.parametrize("degrees", [2, 7, 30])
+def test_the_transparent_corners_of_a_straightened_photo_are_no_mask(tmp_path, degrees):
+    photo = Image.new("RGBA", (90, 60), "teal").rotate(degrees, expand=degrees > 10)
+    photo.save(tmp_path / "straightened.png")
+    picture = read_picture(PhotoFile(tmp_path / "straightened.png"), Options(), resolution=128)
+    assert picture.mask is None
