@@ -4,10 +4,18 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from specrec.dataset.model import absolute
 from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
@@ -15,6 +23,8 @@ from specrec.errors import InputError
 from specrec.geometry.pose.settings import AlignmentSettings
 from specrec.methods.registry import METHODS, method_class
 from specrec.planning.places import check_outside, check_places
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 _SHARED_SETTINGS = ("order", "solver")
 
@@ -44,13 +54,13 @@ class Section(BaseModel):
 class Paper(Section):
     """The datasets of the papers' experiments. Each defaults to the embedded one of its name."""
 
-    pottery: Path | None = None
+    pottery: UserPath | None = None
     """Opaque objects with references, for Table 1 and figures 2, 4 and 5."""
-    glassware: Path | None = None
+    glassware: UserPath | None = None
     """Glasses, for the glass experiment and figure 3."""
-    ball: Path | None = None
+    ball: UserPath | None = None
     """Its first object and that object's photos serve for the noise trials and the point lights."""
-    shaker: Path | None = None
+    shaker: UserPath | None = None
     """Likewise, for the correct model against the uniform one."""
     trials: int = Field(default=30, ge=2)
     """The number of noise trials."""
@@ -61,9 +71,9 @@ class Paper(Section):
 
 
 class Config(Section):
-    datasets: list[Path] = []
+    datasets: list[UserPath] = []
     """Dataset folders. Empty: the embedded demo."""
-    results: Path = Path("results")
+    results: UserPath = Path("results")
     """Where everything is written."""
     methods: list[str] = []
     """Empty: every method that suits the material, except harmonic_delta."""
@@ -140,6 +150,8 @@ def read_config(path: Path | None) -> dict[str, Any]:
         return {}
     try:
         values = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise InputError(f"The config {path} cannot be read: {error.strerror}.") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(values, dict):

@@ -15,6 +15,7 @@ from specrec.files.pictures import read_picture
 from specrec.methods.base import Explanation
 from specrec.methods.registry import METHODS, method_class
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint
+from specrec.planning.job import GALLERY
 from specrec.recognition.grids import surface_at
 from specrec.recognition.ranking import MAX_LEADERS, Candidate, merge_tiles
 from specrec.scene import GalleryObject, Photos, Picture, Pose, Surface
@@ -147,13 +148,13 @@ class Gallery:
         if light is not None and not (len(light) == 3 and 0 < np.linalg.norm(light) < np.inf):
             raise InputError("The light is three numbers X,Y,Z that are not all zero.")
         points = () if landmarks is None else tuple(tuple(point) for point in landmarks)
-        if points or (is_glass and self.options.registration == "landmarks"):
-            count = len(self._matcher.shape(self._names[0][0]).landmarks)
-            if np.shape(points) != (count, 2):
-                raise InputError(
-                    f"This gallery has {count} landmarks. Give X,Y for each with --landmarks, "
-                    "in the order of their names."
-                )
+        names = self._index["landmarks"]
+        if points and not names:
+            raise InputError("This gallery has no landmarks. Leave out --landmarks.")
+        if (points or is_glass) and names and np.shape(points) != (len(names), 2):
+            raise InputError(f"Give --landmarks an X,Y for each of, in order: {', '.join(names)}.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give its photos, as in {path / '*'}")
         file = PhotoFile(
             path, Path(mask) if mask else None, None if light is None else tuple(light), points
         )
@@ -218,9 +219,9 @@ class Gallery:
 
 
 def _read_index(folder: Path) -> dict[str, Any]:
-    path = folder / "gallery.json"
+    path = folder / GALLERY
     if not path.is_file():
-        inside = ", ".join(str(each.parent) for each in sorted(folder.glob("*/gallery.json")))
+        inside = ", ".join(str(each.parent) for each in sorted(folder.glob(f"*/{GALLERY}")))
         hint = f"Did you mean {inside}?" if inside else "`specrec run` makes one in DIR/<dataset>."
         raise InputError(f"{folder} holds no finished gallery. {hint}")
     index = json.loads(path.read_bytes())

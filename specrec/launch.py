@@ -13,13 +13,14 @@ from typing import TextIO
 
 from specrec.config import Config
 from specrec.files.atomic import write_text
-from specrec.planning.job import KEY_LENGTH, job_file
+from specrec.planning.job import KEY_LENGTH, LOGS, job_file
 from specrec.planning.messages import MESSAGE, STARTED
 
 _PACKAGE = Path(__file__).parent
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(")
 _FAILED_LOG = re.compile(r"\s+log: (.*) \(check log file\(s\) for error details\)")
 _OWN_LOG = re.compile(r"Complete log\(s\): (.*\.snakemake\.log)")
+_CARRY_ON = "Finished work is kept: run the same command again to carry on."
 _PR_SET_PDEATHSIG = 1
 
 
@@ -49,15 +50,19 @@ def run_workflow(
         command += ["--cores", str(cores or "all")]
     command += ["--configfile", _write_config(config, results), *arguments]
     watcher = _Watcher(results)
+    interrupts: list[bool] = []
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, errors="replace", preexec_fn=_end_with_parent
     ) as process:
         # Ctrl-C reaches Snakemake too, which needs time to cancel its jobs.
-        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        previous = signal.signal(signal.SIGINT, lambda *_: interrupts.append(True))
         try:
             watcher.follow(process.stderr or ())
         finally:
             signal.signal(signal.SIGINT, previous)
+    if interrupts:
+        print(f"\nInterrupted. {_CARRY_ON}", file=sys.stderr)
+        return Outcome(128 + signal.SIGINT)
     if process.returncode:
         watcher.explain_failure()
     return Outcome(process.returncode, watcher.log is not None)
@@ -89,7 +94,7 @@ class _Watcher:
 
     def __init__(self, results: Path) -> None:
         self._results = results
-        self._log_path = results / "logs" / "snakemake.log"
+        self._log_path = results / LOGS / "snakemake.log"
         self.log: TextIO | None = None  # opened only once the folder is this run's
         self._recent: list[str] = []
         self._failed_logs: dict[str, None] = {}
@@ -100,7 +105,7 @@ class _Watcher:
         for line in lines:
             self._recent = [*self._recent[-24:], line]
             if line.startswith(STARTED) and self.log is None:
-                self._log_path.parent.mkdir(exist_ok=True)
+                self._log_path.parent.mkdir(parents=True, exist_ok=True)
                 self.log = self._log_path.open("w", encoding="utf-8", buffering=1)
             elif line.startswith(MESSAGE):
                 self._explained |= line.startswith(f"{MESSAGE}error")
@@ -124,8 +129,7 @@ class _Watcher:
         print(f"\n{reasons or ''.join(self._recent)}", end="", file=sys.stderr)
         if self.log:
             print(
-                "The run stopped before the tables. Finished work is kept: run the same command "
-                f"again to carry on. Snakemake's log is {self._log_path}",
+                f"The run has stopped. {_CARRY_ON} Snakemake's log is {self._log_path}",
                 file=sys.stderr,
             )
 

@@ -26,7 +26,7 @@ def _forecast(dataset: Dataset, config: Config) -> str:
     plan = RecognitionJobs(dataset, {}, config, dataset.name)
     minutes = sum(job.seconds for job in plan.jobs) / 60
     lines = [f"Methods: {', '.join(plan.protocols) or 'none'}"]
-    lines += [f"Left out: {method} {reason}" for method, reason in plan.left_out.items()]
+    lines += [f"Left out: {method} ({reason})" for method, reason in plan.left_out.items()]
     lines.append(
         f"Cost of a run: {len(plan.jobs)} jobs, roughly {max(round(minutes), 1)} CPU minutes"
     )

@@ -1,6 +1,7 @@
 """specrec run"""
 
 import json
+import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -37,9 +38,14 @@ def _summarise(results: Path) -> int:
             kind = "skipped" if problem["skipped"] else "warning"
             print(f"{kind}: {dataset}: {problem['file']}: {problem['problem']}")
         if problems:
-            print(f"{results / dataset / 'problems.csv'} lists all {len(problems)}.\n")
+            more = f"and {len(problems) - _PROBLEMS_SHOWN} more. " * (
+                len(problems) > _PROBLEMS_SHOWN
+            )
+            print(f"{more}See {results / dataset / 'problems.csv'}\n")
     print(f"Tables       {results / 'recognition_rates'}.csv, .md and .tex")
-    print(f"Report       {results / 'report.html'}")
+    if (results / "report.html").exists():
+        print(f"Report       {results / 'report.html'}")
     for dataset in summary["problems"]:
         print(f"Predictions  {results / dataset / 'predictions.csv'}")
+    print(f"New photos   specrec identify PHOTO --gallery {shlex.quote(str(results / dataset))}")
     return 1 if skipped else 0

@@ -109,6 +109,7 @@ def _complete_sets(listing: Listing, sheet: Sheet, marks: dict[Path, Marks]) -> 
             sheet.report(None, problem, "Mark the same three or more on every scan and photo")
         return {}
 
+    listing.landmarks = names
     points = {}
     expected = set(names)
     for path, named in marks.items():

@@ -19,6 +19,7 @@ class Listing:
     # For messages: the sheet and row, if any, that each name came from.
     object_places: dict[str, tuple[str, int]] = field(default_factory=dict)
     photo_places: dict[str, tuple[str, int]] = field(default_factory=dict)
+    landmarks: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:

@@ -81,5 +81,6 @@ def load_dataset(folder: Path) -> Dataset:
         objects=tuple(listing.objects),
         photos=tuple(listing.photos),
         protocols=protocols,
+        landmarks=listing.landmarks,
         problems=tuple(sorted(listing.problems, key=lambda each: (each.file, each.row or 0))),
     )

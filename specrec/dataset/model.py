@@ -89,3 +89,4 @@ class Dataset:
     photos: tuple[PhotoRow, ...]  # sorted by name
     protocols: tuple[str, ...]  # sorted; at least one
     problems: tuple[Problem, ...] = ()
+    landmarks: tuple[str, ...] = ()  # their names, in the order of every file's points

@@ -29,6 +29,7 @@ def tabulate_predictions(
         return np.concatenate(parts) if parts else np.empty(empty)
 
     objects = joined("objects", (0, 2)).astype(object)
+    scores = joined("scores", (0, 2))
     is_truth = (objects == truth[:, None]) & (objects != "")
     table = pd.DataFrame(
         {
@@ -37,10 +38,11 @@ def tabulate_predictions(
             "photo": photos,
             "object": truth,
             "predicted": objects[:, 0],
-            "score": joined("scores", (0, 2))[:, 0],
+            "score": scores[:, 0],
             "runner_up": objects[:, 1],
             "verdict": joined("verdicts", (0,)).astype(object),
             "confidence": joined("confidence", (0,)),
+            "tied": scores[:, 0] == scores[:, 1],
             "rank": np.where(is_truth.any(axis=1), is_truth.argmax(axis=1) + 1, 0),
         }
     )

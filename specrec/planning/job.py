@@ -1,13 +1,17 @@
 """One job of the workflow, as the planner hands it to a stage."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 STATE = ".specrec"
+LOGS = "logs/specrec"  # a project may have logs of its own beside the results
 SUMMARY = f"{STATE}/summary.json"
+GALLERY = "gallery.json"
 KEY_LENGTH = 20
+KEYED_NAME = re.compile(rf"[0-9a-f]{{{KEY_LENGTH}}}\.(h5|json|log)")
 
 
 @dataclass(frozen=True)
@@ -40,5 +44,9 @@ class Job:
         return Job(**json.loads(path.read_bytes()))
 
 
+def job_folder(folder: str) -> str:
+    return str(PurePosixPath(STATE, "jobs", folder))
+
+
 def job_file(folder: str, key: str) -> str:
-    return str(PurePosixPath(STATE, "jobs", folder, f"{key}.json"))
+    return f"{job_folder(folder)}/{key}.json"

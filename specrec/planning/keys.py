@@ -9,7 +9,7 @@ from typing import Any
 
 from specrec.planning.code import code_fingerprint
 from specrec.planning.costs import Cost
-from specrec.planning.job import KEY_LENGTH, Job
+from specrec.planning.job import KEY_LENGTH, LOGS, Job
 
 
 @dataclass
@@ -53,7 +53,7 @@ class JobList:
             key,
             self.folder,
             [str(PurePosixPath(self.folder, output)) for output in named],
-            str(PurePosixPath("logs", self.folder, f"{log}.log")),
+            str(PurePosixPath(LOGS, self.folder, f"{log}.log")),
             {role: [job.outputs[0] for job in jobs] for role, jobs in inputs.items()},
             settings,
             sources,

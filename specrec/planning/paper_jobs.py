@@ -49,7 +49,7 @@ def _plan(role: str, config: Config) -> RecognitionJobs:
     chosen = config.model_copy(update={"methods": _METHODS[role]})
     plan = plan_dataset(source, chosen, f"paper/datasets/{role}")
     for method, reason in plan.left_out.items():
-        raise InputError(f"{source} cannot serve as paper.{role}: {method} {reason}.")
+        raise InputError(f"{source} cannot serve as paper.{role}, which runs {method} ({reason}).")
     if role in ("pottery", "glassware") and len(plan.dataset.objects) < 2:
         raise InputError(f"{source} cannot serve as paper.{role}: it needs two objects or more.")
     return plan

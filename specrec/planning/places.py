@@ -9,6 +9,7 @@ from specrec.errors import InputError
 from specrec.planning.job import STATE
 
 _RESERVED_NAMES = ("logs", "paper", STATE, ".snakemake")
+_SIGNS_OF_A_DATASET = ("[Oo]bjects.*", "[Ss]cans", "*/filenames.txt")
 
 
 def check_places(datasets: Sequence[Path], results: Path) -> None:
@@ -25,10 +26,21 @@ def check_places(datasets: Sequence[Path], results: Path) -> None:
         if name in _RESERVED_NAMES:
             raise InputError(f"{folder}: results use the name '{name}'. Rename the folder.")
     check_outside(datasets, [results, *(results / name for name in seen)])
+    for name in seen:
+        if any(next((results / name).glob(sign), None) for sign in _SIGNS_OF_A_DATASET):
+            raise InputError(
+                f"Results would be written to {results / name}, which holds a dataset. "
+                "Choose another folder with --out."
+            )
 
 
 def check_outside(datasets: Iterable[Path], outputs: Sequence[Path]) -> None:
+    for written in outputs:
+        if written.is_file():
+            raise InputError(f"{written} is a file, where results need a folder. Change --out.")
     for folder in datasets:
+        if not folder.exists():
+            raise InputError(f"The dataset {folder} does not exist.")
         for written in outputs:
             if written.resolve().is_relative_to(folder.resolve()):
                 raise InputError(

@@ -12,7 +12,7 @@ from specrec.geometry.grid import grid_shape
 from specrec.methods.registry import METHODS, method_class
 from specrec.planning import costs
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint
-from specrec.planning.job import Job
+from specrec.planning.job import GALLERY, Job
 from specrec.planning.keys import JobList
 from specrec.planning.partition import partition
 from specrec.planning.selection import select_methods
@@ -208,13 +208,14 @@ class RecognitionJobs(JobList):
         ]
         return self.add(
             "write_gallery",
-            ["gallery.json"],
+            [GALLERY],
             costs.Cost(),
             inputs={"models": self._models, **_object_inputs(self.blocks)},
             settings={
                 **self._reading,
                 **self._aligning,
                 "protocols": self.dataset.protocols,
+                "landmarks": self.dataset.landmarks,
                 "top": self._config.top,
                 "search_code": None if self._on_rig else code_fingerprint(SEARCH_MODULE),
                 "blocks": blocks,

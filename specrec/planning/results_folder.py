@@ -9,7 +9,7 @@ from pathlib import Path
 
 from specrec.errors import InputError
 from specrec.files.atomic import write_text
-from specrec.planning.job import STATE, Job, job_file
+from specrec.planning.job import GALLERY, STATE, Job, job_file
 
 
 @cache
@@ -42,13 +42,17 @@ def withdraw_stale_outputs(results: Path, jobs: Sequence[Job]) -> None:
     ledger = json.loads(path.read_bytes()) if path.exists() else {}
     planned = {output: job.key for job in jobs if job.is_published for output in job.outputs}
     stale = {output: key for output, key in planned.items() if ledger.get(output) != key}
-    for output in stale:
-        if output not in ledger and (results / output).exists():
-            raise InputError(
-                f"{results / output} is in the way, and specrec did not write it. "
-                "Move it, or choose another --out."
-            )
-    for output in stale:
-        (results / output).unlink(missing_ok=True)
+    present = [output for output in stale if (results / output).exists()]
+    if foreign := [output for output in present if output not in ledger]:
+        raise InputError(
+            f"These files in {results.resolve()} are in the way, and {STATE} there has no record "
+            f"that specrec wrote them: {', '.join(foreign)}. Move them, or choose another --out."
+        )
+    for output in present:
+        if Path(output).name == GALLERY:
+            # `identify` can use the old one until the new one is made. Its date makes it due.
+            os.utime(results / output, (1, 1))
+        else:
+            (results / output).unlink()
     if stale:
         write_text(path, json.dumps(ledger | stale))

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Mapping
+from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from snakemake.io import ancient
 
 from specrec.errors import InputError, MissingLibraryError
-from specrec.planning.job import Job, job_file
+from specrec.planning.job import GALLERY, KEYED_NAME, Job, job_file
 from specrec.planning.messages import STARTED, tell
 from specrec.planning.results_folder import (
     lock_results,
@@ -43,7 +44,7 @@ class Plan:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         self._values = config
         self._workflow = workflow
-        self.results = Path(config.get("results") or "results")
+        self.results = Path(config.get("results") or "results").expanduser()
         stage = [sys.executable, "-P", "-m", "specrec.stages", str(self.results)]
         self.command = ["env", *_JOB_ENVIRONMENT, *stage]
         self._targets: dict[str, list[Job]] = {}
@@ -51,8 +52,11 @@ class Plan:
 
     def target(self, name: str) -> Callable[..., list[str]]:
         def published(wildcards: Any) -> list[str]:
-            jobs = (job for job in self._planned(name) if job.is_published)
-            return [str(self.results / output) for job in jobs for output in job.outputs]
+            jobs = [job for job in self._planned(name) if job.is_published]
+            # `identify` reads what the gallery's index names, so that is wanted too.
+            indexed = (job.inputs.values() for job in jobs if job.outputs[0].endswith(GALLERY))
+            wanted = [*(job.outputs for job in jobs), *chain.from_iterable(indexed)]
+            return [str(self.results / path) for paths in wanted for path in paths]
 
         return published
 
@@ -65,11 +69,14 @@ class Plan:
         return path
 
     def inputs(self, rule: str) -> Callable[..., list[str]]:
-        """Names follow from content, so an input's date says nothing."""
 
         def paths(wildcards: Any) -> list[str]:
             inputs = self._job(rule, wildcards).inputs.values()
-            return [ancient(str(self.results / path)) for group in inputs for path in group]
+            files = (str(self.results / path) for group in inputs for path in group)
+            # Where a name follows from the content, the date says nothing.
+            return [
+                ancient(file) if KEYED_NAME.fullmatch(Path(file).name) else file for file in files
+            ]
 
         return paths
 

@@ -46,7 +46,7 @@ def select_methods(
         method = method_class(name)
         if method.material != dataset.options.material:
             if requested:
-                left_out[name] = f"is for {method.material} objects"
+                left_out[name] = f"for {method.material} objects only"
         elif requested or method.runs_by_default:
             dependent = [
                 row.name
@@ -61,5 +61,5 @@ def select_methods(
             if usable:
                 protocols[name] = usable
             if lacking := [protocol for protocol in dataset.protocols if protocol not in usable]:
-                left_out[name] = f"needs a reference for every object in {', '.join(lacking)}"
+                left_out[name] = f"not every object has a reference in {', '.join(lacking)}"
     return protocols, left_out

@@ -33,7 +33,7 @@ def plan_all(config: Config, tell: Callable[[str], None]) -> list[Job]:
         for method, reason in plan.left_out.items():
             by_reason[reason].append(method)
         for reason, methods in by_reason.items():
-            tell(f"{plan.dataset.name}: left out, as each {reason}: {', '.join(methods)}")
+            tell(f"{plan.dataset.name}: left out {', '.join(methods)} ({reason})")
     plans = sorted((plan for plan in plans if plan.protocols), key=lambda plan: plan.folder)
     if not plans:
         raise InputError("None of the chosen methods suits these datasets.")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from specrec.evaluation.predictions import COLUMNS, tabulate_predictions
-from specrec.evaluation.rates import recognition_rate, verdict_rates
+from specrec.evaluation.rates import catalogued, recognition_rate, verdict_rates
 from specrec.files.atomic import write_text
 from specrec.report.tables import to_csv
 from specrec.stages.task import Task
@@ -13,7 +13,15 @@ from specrec.store.rankings import read_rankings
 from specrec.store.tables import write_table
 
 _UNALIGNED = "could not be aligned, so it counts as unknown. A mask may help."
-_UNALIGNED_REFERENCE = "could not be aligned with its object's scan, so it is unused. Add a mask."
+_UNALIGNED_REFERENCE = (
+    "could not be aligned with its object's scan, so it is unused. "
+    "Check `up` and `front` in dataset.yaml, or add a mask."
+)
+_TIED = "no method can tell its best two objects apart, so the answer is a guess. Is it blank?"
+_MOSTLY_UNKNOWN = (
+    "most labelled photos fit no object. Check `up`, `front`, `registration` and `pixel_size`; "
+    "the report shows how the scans were placed."
+)
 
 
 def run(task: Task) -> None:
@@ -50,6 +58,12 @@ def _problems(task: Task, unreadable: dict[str, str], predictions: pd.DataFrame)
     others = [(name, _UNALIGNED) for name in unaligned] + [
         *map(tuple, task.job.sources["warnings"])
     ]
+    tied = predictions.groupby("photo")["tied"].all()
+    others += [(name, _TIED) for name in tied.index[tied]]
+    for _, verdicts in catalogued(predictions).groupby("method")["verdict"]:
+        if (verdicts == "unknown").mean() > 0.5:
+            others.append(("dataset.yaml", _MOSTLY_UNKNOWN))
+            break
     for path in task.inputs("enrolments"):
         with open_file(path) as file:
             others += [(name, _UNALIGNED_REFERENCE) for name in read_names(file, "unaligned")]

@@ -8,8 +8,10 @@ import subprocess
 import time
 
 import pytest
+from PIL import Image
 from running import COMMAND, outcome, read_rows, snapshot, specrec
 
+from specrec import Gallery
 from specrec.demo.sketch import generate
 
 pytestmark = pytest.mark.xdist_group("faults")
@@ -61,7 +63,8 @@ def test_a_run_carries_on_after_a_full_disk_and_a_kill(finished, tmp_path):
 
 def test_unreadable_queries_cost_only_themselves(home):
     rows = read_rows(home / "pots/photos.csv")
-    cut, missing = [row["photo"] for row in rows if not row["reference"]][:2]
+    cut, missing, black = [row["photo"] for row in rows if not row["reference"]]
+    Image.new("RGB", (64, 64)).save(home / "pots" / black)
     (home / "pots" / cut).write_bytes((home / "pots" / cut).read_bytes()[:200])
     (home / "pots" / missing).unlink()
     whole = read_rows(home / "out/pots/predictions.csv")
@@ -69,12 +72,13 @@ def test_unreadable_queries_cost_only_themselves(home):
     done = specrec(*words(home / "pots", home / "out"), status=1)
 
     assert cut in done.stdout and missing in done.stdout
-    assert {row["file"] for row in read_rows(home / "out/pots/problems.csv")} == {cut, missing}
+    problems = {row["file"]: row["problem"] for row in read_rows(home / "out/pots/problems.csv")}
+    assert problems.keys() == {cut, missing, black} and "blank" in problems[black]
     rates = read_rows(home / "out/recognition_rates.csv")
     assert [(row["queries"], row["skipped"]) for row in rates] == [("4", "2")] * 2
-    expected = [(r["photo"], r["predicted"]) for r in whole if r["photo"] not in (cut, missing)]
+    expected = [(r["photo"], r["predicted"]) for r in whole if r["photo"] not in problems]
     found = read_rows(home / "out/pots/predictions.csv")
-    assert [(row["photo"], row["predicted"]) for row in found] == expected
+    assert [(row["photo"], row["predicted"]) for row in found if row["photo"] != black] == expected
 
 
 @pytest.mark.parametrize(("sheet", "column"), [("objects", "scan"), ("photos", "photo")])
@@ -89,6 +93,8 @@ def test_a_truncated_scan_or_reference_stops_the_run(home, sheet, column):
     assert not (home / "out/recognition_rates.csv").exists()
     assert not (home / "out/report.html").exists()
     assert snapshot(home / "out/pots/methods") == earlier
+    gallery = Gallery(home / "out/pots", protocol="side", method="correlation")
+    assert len(gallery.objects) == 3
 
 
 def test_a_file_of_the_users_is_not_overwritten(finished, tmp_path):
@@ -104,4 +110,5 @@ def test_results_never_land_in_a_dataset(home):
         assert "inside the dataset" in specrec(*words(dataset, out), status=2).stderr
     twin = shutil.copytree(dataset, home / "elsewhere/pots")
     assert "one folder name" in specrec("run", dataset, twin, status=2, cwd=home).stderr
+    assert "holds a dataset" in specrec(*words(twin, home), status=2).stderr
     assert snapshot(dataset) == before

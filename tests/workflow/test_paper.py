@@ -39,5 +39,5 @@ def test_both_papers_on_a_users_own_pots(tmp_path):
 
 def test_a_dataset_of_the_wrong_material_is_refused(tmp_path):
     config = parse_config({"results": tmp_path, "paper": {"glassware": embedded("pottery")}})
-    with pytest.raises(InputError, match=r"paper\.glassware: glass is for glass objects"):
+    with pytest.raises(InputError, match=r"paper\.glassware.*for glass objects only"):
         plan_paper(config, print)

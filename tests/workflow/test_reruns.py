@@ -78,7 +78,8 @@ def test_shuffled_labels_redo_evaluation_and_change_no_score(study):
 
     untouched = snapshot(study.out / "pots")
     planned = study.run("--", "--dry-run").stdout
-    assert "rule evaluate_dataset" in planned and "rule score_tile" not in planned
+    assert "rule evaluate_dataset" in planned and "rule write_tables" in planned
+    assert "rule score_tile" not in planned
     assert snapshot(study.out / "pots") == untouched
 
     assert study.rerun() == EVALUATION
@@ -114,6 +115,13 @@ def test_a_rescanned_object_redoes_its_block_and_the_merging(study):
         "rank_batch correlation": study.batches,
         **EVALUATION,
     }
+
+
+def test_a_deleted_part_of_the_gallery_is_made_again(study):
+    models = sorted((study.out / "pots/methods/correlation/models").iterdir())
+    models[0].unlink()
+    assert study.rerun()["prepare_models correlation"] == 1
+    assert all(path.exists() for path in models)
 
 
 def one_method(study, name):

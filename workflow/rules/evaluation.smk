@@ -8,7 +8,7 @@ rule evaluate_dataset:
         RESULTS / "{dataset}/predictions.csv",
         RESULTS / "{dataset}/problems.csv",
     log:
-        RESULTS / "logs/{dataset}/evaluate_dataset.log",
+        RESULTS / "logs/specrec/{dataset}/evaluate_dataset.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -32,7 +32,7 @@ rule write_tables:
         RESULTS / "recognition_rates.tex",
         RESULTS / ".specrec/summary.json",
     log:
-        RESULTS / "logs/write_tables.log",
+        RESULTS / "logs/specrec/write_tables.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -53,7 +53,7 @@ rule prune_results:
     output:
         RESULTS / ".specrec/pruned.txt",
     log:
-        RESULTS / "logs/prune_results.log",
+        RESULTS / "logs/specrec/prune_results.log",
     localrule: True
     conda:
         ENVIRONMENT

@@ -6,7 +6,7 @@ rule render_scans:
     output:
         RESULTS / "{dataset}/shapes/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/shapes/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/shapes/{key}.log",
     priority: 2  # a bad scan stops the run, so find it first
     conda:
         ENVIRONMENT
@@ -27,7 +27,7 @@ rule enrol_objects:
     output:
         RESULTS / "{dataset}/enrolments/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/enrolments/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/enrolments/{key}.log",
     priority: 1
     conda:
         ENVIRONMENT
@@ -48,7 +48,7 @@ rule linearise_photos:
     output:
         RESULTS / "{dataset}/photos/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/photos/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/photos/{key}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -68,7 +68,7 @@ rule align_tile:
     output:
         RESULTS / "{dataset}/poses/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/poses/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/poses/{key}.log",
     conda:
         ENVIRONMENT
     resources:

@@ -6,7 +6,7 @@ rule reproduce_2003:
     output:
         [RESULTS / "paper" / name for name in OUTPUTS_2003],
     log:
-        RESULTS / "logs/paper/reproduce_2003.log",
+        RESULTS / "logs/specrec/paper/reproduce_2003.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -27,7 +27,7 @@ rule reproduce_2005:
     output:
         [RESULTS / "paper" / name for name in OUTPUTS_2005],
     log:
-        RESULTS / "logs/paper/reproduce_2005.log",
+        RESULTS / "logs/specrec/paper/reproduce_2005.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -48,7 +48,7 @@ rule prune_paper:
     output:
         RESULTS / "paper/.specrec/pruned.txt",
     log:
-        RESULTS / "logs/paper/prune_results.log",
+        RESULTS / "logs/specrec/paper/prune_results.log",
     localrule: True
     conda:
         ENVIRONMENT

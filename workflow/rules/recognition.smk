@@ -6,7 +6,7 @@ rule prepare_models:
     output:
         RESULTS / "{dataset}/methods/{method}/models/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/methods/{method}/models/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/methods/{method}/models/{key}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -26,7 +26,7 @@ rule score_tile:
     output:
         RESULTS / "{dataset}/methods/{method}/scores/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/methods/{method}/scores/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/methods/{method}/scores/{key}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -46,7 +46,7 @@ rule rank_batch:
     output:
         RESULTS / "{dataset}/methods/{method}/rankings/{key}.h5",
     log:
-        RESULTS / "logs/{dataset}/methods/{method}/rankings/{key}.log",
+        RESULTS / "logs/specrec/{dataset}/methods/{method}/rankings/{key}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -66,7 +66,7 @@ rule write_gallery:
     output:
         RESULTS / "{dataset}/gallery.json",
     log:
-        RESULTS / "logs/{dataset}/write_gallery.log",
+        RESULTS / "logs/specrec/{dataset}/write_gallery.log",
     localrule: True
     conda:
         ENVIRONMENT

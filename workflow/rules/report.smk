@@ -12,7 +12,7 @@ rule report_dataset:
         RESULTS / "{dataset}/figures/object_rates.pdf",
         RESULTS / "{dataset}/figures/evidence.pdf",
     log:
-        RESULTS / "logs/{dataset}/report_dataset.log",
+        RESULTS / "logs/specrec/{dataset}/report_dataset.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -33,7 +33,7 @@ rule write_report:
     output:
         RESULTS / "report.html",
     log:
-        RESULTS / "logs/write_report.log",
+        RESULTS / "logs/specrec/write_report.log",
     localrule: True
     conda:
         ENVIRONMENT
