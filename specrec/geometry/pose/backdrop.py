@@ -1,6 +1,6 @@
 """Tell the object from the backdrop, roughly: enough to say where the search should look."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ _SIDE = 96  # pixels on the long side of the copy that is examined
 _LEAST_DIFFERENCE = 0.05  # of the object's area
 _CONTRASTS = 0.1, 0.3  # that the two regions need, as shares of the object's own
 _LEAST_AREA = 20  # in pixels of that copy
+_MASK_SLACK = 5.0  # pixels by which a mask may be too tight
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ def find_regions(picture: Picture) -> list[Region]:
         if not regions or abs(weight - regions[-1].weight).sum() > _LEAST_DIFFERENCE * weight.sum():
             regions.append(Region(weight, complex(column - 0.5, row - 0.5), radius / shrink))
     return regions
+
+
+def without_mask(picture: Picture, mask: Array) -> Picture:
+    """Read a mask as only enclosing the object: hide what lies well outside it, then drop it."""
+    distance = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3)
+    rim = (distance > _MASK_SLACK / 2) & (distance <= _MASK_SLACK)
+    backdrop = np.median(picture.radiance[rim], axis=0) if rim.any() else np.float32(0)
+    fade = np.clip(distance / _MASK_SLACK - 1, 0, 1)[..., None]
+    return replace(picture, radiance=picture.radiance * (1 - fade) + backdrop * fade, mask=None)
 
 
 def centre_and_radius(weight: Array) -> tuple[complex, float]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from specrec.geometry.pose import refine
+from specrec.geometry.pose.backdrop import without_mask
 from specrec.geometry.pose.camera import fit_similarity, similarity
 from specrec.geometry.pose.candidates import Candidates
 from specrec.geometry.pose.coarse import surface_rings
@@ -83,13 +84,24 @@ class Aligner:
             clicks = picture.landmarks @ [1, 1j]
             exact = (fit_similarity(s.landmarks @ [1, 1j, 0], clicks) for s in self._shapes)
             return {i: Pose(similarity(a, b), cost=float(e)) for i, (a, b, e) in enumerate(exact)}
+        poses = self._search(picture)
+        if picture.mask is not None:  # one drawn by hand is seldom the outline itself
+            poses += self._search(without_mask(picture, picture.mask))
+        best: dict[int, Pose] = {}
+        for index, pose in sorted(poses, key=lambda pair: pair[1].cost):
+            if len(best) < self._shortlist:
+                best.setdefault(index, pose)
+        fits = self._clicked or any(pose.cost < _WORST_COST for pose in best.values())
+        return best if fits else {}
+
+    def _search(self, picture: Picture) -> list[tuple[int, Pose]]:
         start = (
             start_from_clicks(picture, self._landmarks)
             if self._clicked
             else start_from_search(picture, self._spectra, self._frames, 2 if self._turning else 3)
         )
         if start is None:
-            return {}
+            return []
         found = Candidates.for_views(start.poses, start.costs, *self._outlines.shape[:2])
         found = found.leading_shapes(4 * self._shortlist, margin=_COARSE_MARGIN)
         found = self._by_outline(start, found)
@@ -99,9 +111,7 @@ class Aligner:
             self._shortlist, margin=_SHADING_MARGIN, most=self._shortlist + 4
         )
         finish = self._finish_turning if self._turning else self._finish_facing
-        poses = zip(found.shapes.tolist(), finish(start, found), strict=True)
-        ranked = sorted(poses, key=lambda pair: pair[1].cost)[: self._shortlist]
-        return dict(ranked) if self._clicked or ranked[0][1].cost < _WORST_COST else {}
+        return list(zip(found.shapes.tolist(), finish(start, found), strict=True))
 
     def _problem(self, start: Start, found: Candidates, points: int | None) -> refine.Problem:
         shapes = found.shapes.repeat(found.views.shape[1])

@@ -82,6 +82,14 @@ def test_auto_finds_the_object_before_a_backdrop(vases, shoot, scene):
     assert shot.error(align(vases[:1], shot.picture(**scene))[0]) < 0.6
 
 
+@pytest.mark.parametrize("slack", [2, 10, 200])
+def test_a_loose_mask_is_not_taken_for_the_outline(vases, shoot, slack):
+    shot = shoot(shift=(-9, 4), roll=25)
+    picture = shot.picture(masked=True)
+    loose = cv2.dilate(picture.mask.astype("u1"), np.ones((2 * slack + 1,) * 2)) > 0
+    assert shot.error(align(vases[:1], replace(picture, mask=loose))[0]) < 0.6
+
+
 def test_auto_finds_an_object_whose_shadow_side_is_invisible(vases, shoot):
     shot = shoot(shift=(-9, 4), roll=25)
     picture = shot.picture(backdrop=0.0, light=(1, 0.1, 0.1), ambient=0.0)
