@@ -54,6 +54,16 @@ def strangers_in_small_galleries(trial: Trial, matcher: Matcher) -> Iterator[boo
             yield from matches(matcher, [picture], others[:size])
 
 
+def among_four(trial: Trial, matcher: Matcher, random: np.random.Generator) -> list[str]:
+    """How often strangers and catalogued photos are matched in galleries of four random objects."""
+    matched: dict[bool, list[bool]] = {False: [], True: []}
+    for _ in range(DRAWS):
+        kept = random.permutation(list(trial.shapes))[:4].tolist()
+        for label, outcome in zip(trial.labels, matches(matcher, trial.queries, kept), strict=True):
+            matched[label in kept].append(outcome)
+    return [percent(matched[False]), percent(matched[True])]
+
+
 def empty_photos(like: Picture, random: np.random.Generator) -> list[Picture]:
     shape = like.radiance.shape
     images = [np.full(shape, level) for level in (0, 0.2, 1)]
@@ -75,7 +85,8 @@ def measure(trial: Trial) -> list[str]:
     strangers = list(strangers_in_small_galleries(trial, matcher))
     empty = matches(matcher, empty_photos(trial.queries[0], random), list(trial.shapes))
     counts = [f"{sum(outcomes)} of {len(outcomes)}" for outcomes in (strangers, empty)]
-    return [trial.name, *quarter_removed(trial, matcher, random), *counts]
+    quarter = quarter_removed(trial, matcher, random)
+    return [trial.name, *quarter, *among_four(trial, matcher, random), *counts]
 
 
 def main() -> None:
@@ -87,6 +98,8 @@ def main() -> None:
         "matches right, %",
         "catalogued photos matched, %",
         "strangers called unknown, %",
+        "strangers matched among 4 objects, %",
+        "catalogued matched among 4, %",
         "strangers matched among 1 or 2 objects",
         "blank or noise matched",
     ]

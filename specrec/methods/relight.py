@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
 from specrec.methods.comparison import inner_mask
 from specrec.relighting.curve import along_curve, curve_through, read, scatter
+from specrec.relighting.decoy import mirrored_relief
 from specrec.relighting.evidence import rendering_evidence
 from specrec.relighting.glance import (
     CUE_WEIGHTS,
@@ -138,12 +139,25 @@ class Relight(Method):
             highlights=images[..., 7] > 0,
             lighting=seen.exposure * harmonics_of(relit.lighting, order=_LIGHTING_ORDER),
             light=relit.light,
-            details={"support": support},
+            details={"support": support, "pair": (model, photo)},
         )
 
     def judge(self, leaders: Sequence[Explanation], scores: Array) -> Verdict:
         supports = [leader.details["support"] for leader in leaders] + [Support(), Support()]
-        return Verdict(*decide(*supports[:2], objects=len(scores)))
+        pair = leaders[0].details.get("pair") if leaders else None
+        decoy = self._decoy(*pair) if pair else None
+        return Verdict(*decide(supports[0], supports[1], decoy, objects=len(scores)))
+
+    def _decoy(self, model: Model, photo: Photos) -> Support | None:
+        """What would speak for a look-alike of the object. None if there is no making one."""
+        if not (len(model["edges"]) and self.settings.rendering):  # a shard has no axis
+            return None
+        grid = photo.valid.shape[1:]
+        pixels = curve_through(*grid)[model["places"]]
+        normals = mirrored_relief(model["normals"].astype(np.float32), pixels, grid)
+        if normals is None:
+            return None
+        return self.explain(model | {"normals": normals}, photo).details["support"]
 
     def _look(self, model: Model, described: Array) -> tuple[float, float]:
         """The first look's evidence, and the squared shift of hue that the light would need."""

@@ -9,6 +9,7 @@ from planted import degrees_between, dented_ball, photos_of, shade, unit
 from specrec.relighting import reflectance
 from specrec.relighting.correction import fit_correction
 from specrec.relighting.curve import along_curve, curve_through, pyramid, read, tile_levels
+from specrec.relighting.decoy import mirrored_relief
 from specrec.relighting.lamps import Samples, fit_lamps
 from specrec.relighting.material import UNKNOWN_FINISH, estimate_material
 from specrec.relighting.verdict import Support, decide
@@ -106,5 +107,17 @@ def test_a_reference_from_another_view_has_its_highlight_taken_out():
     ],
 )
 def test_verdicts(best, rival, objects, expected):
-    label, confidence = decide(best, Support(rival), objects=objects)
+    label, confidence = decide(best, Support(rival), None, objects=objects)
     assert (label, confidence >= 1) == (expected, expected == "match")
+
+
+def test_a_decoy_mirrors_the_relief_about_the_body_and_keeps_the_handle():
+    body = dented_ball(0, radius=0.6, centre=(-0.25, 0), dents=0.05)
+    normals, mask = body.normals.copy(), body.mask.copy()
+    handle = np.s_[28:34, 44:60]
+    normals[handle], mask[handle] = (0, 0.6, 0.8), True
+    pixels = np.flatnonzero(mask)
+    found = np.zeros_like(normals)
+    found[mask] = mirrored_relief(read(normals, pixels), pixels, mask.shape).T
+    np.testing.assert_allclose(found[:, :44], (body.normals[:, 47:3:-1] * (-1, 1, 1)), atol=1e-5)
+    np.testing.assert_array_equal(found[handle], normals[handle])

@@ -185,6 +185,13 @@ def test_a_look_alike_is_no_match_in_a_gallery_of_one_or_two(gallery):
         assert identify(models, stranger)[1] == "ambiguous"
 
 
+def test_a_look_alike_is_no_match_for_the_only_object_of_its_kind():
+    others = [dented_ball(9, size=128, radius=radius, dents=0.4) for radius in (0.5, 0.6, 0.7)]
+    models = [enrol(surface) for surface in (LARGE_BALLS[0], *others)]
+    answers = [identify(models, photo(shade(ball, LIGHT))) for ball in LARGE_BALLS]
+    assert answers == [(0, "match"), (0, "ambiguous"), (0, "ambiguous")]
+
+
 def test_a_stranger_is_no_match_among_objects_unlike_each_other():
     shapes = [dented_ball(seed, radius=0.5 + 0.1 * seed, dents=0.4) for seed in range(5)]
     models = [enrol(shape) for shape in shapes]
