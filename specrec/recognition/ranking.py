@@ -37,7 +37,8 @@ class Leaders:
 def merge_tiles(tiles: Iterable[tuple[Sequence[str], Scores]]) -> list[Leaders]:
     """Merge the scores of one batch against several blocks, each with its objects' names."""
     names: list[str] = []
-    best = columns = np.empty((0, 0))
+    best: Array = np.empty((0, 0))
+    columns: Array = np.empty((0, 0), int)
     for objects, scores in tiles:
         values = np.where(scores.is_bound, np.inf, scores.values)
         places = np.broadcast_to(len(names) + np.arange(len(objects)), values.shape)
