@@ -17,9 +17,8 @@ from specrec.relighting.curve import along_curve, curve_through, read, scatter
 from specrec.relighting.decoy import mirrored_relief
 from specrec.relighting.evidence import rendering_evidence
 from specrec.relighting.glance import (
-    CUE_WEIGHTS,
     FINE_MARKINGS,
-    HUES,
+    cue_weights,
     describe_object,
     describe_photo,
     glance,
@@ -52,7 +51,7 @@ class Relight(Method):
 
     @dataclass(frozen=True)
     class Settings:
-        shortlist: int = 12  # objects that are rendered for each photo
+        shortlist: int = 10  # objects that are rendered for each photo
         lamps: int = 10  # the most that a photo may be given
         albedo: bool = True  # use references and measured albedos; otherwise shape alone
         colour: bool = True  # compare hues
@@ -65,11 +64,6 @@ class Relight(Method):
                 raise ValueError(f"shortlist must be from 2 to 256, not {self.shortlist}")
             if not 1 <= self.lamps <= 32:
                 raise ValueError(f"lamps must be from 1 to 32, not {self.lamps}")
-
-    def __init__(self, **settings: int) -> None:
-        super().__init__(**settings)
-        self._cues = CUE_WEIGHTS.copy()
-        self._cues[HUES] *= self.settings.colour
 
     @property
     def shortlist(self) -> int:
@@ -94,11 +88,12 @@ class Relight(Method):
         }
 
     def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:
+        cues = self._cues(_area(photos))
         looks = np.empty((len(photos), len(models), 2))
         for index, row in enumerate(looks):
             described = describe_photo(photos[index])
             for column, model in enumerate(models):
-                row[column] = self._look(model, described)
+                row[column] = _look(model, described, cues)
         sizes = [len(model["places"]) for model in models]
         evidence = self._weigh(looks[..., 0], looks[..., 1], sizes, _area(photos))
         return Scores.exact(np.exp(-evidence))
@@ -113,8 +108,8 @@ class Relight(Method):
             return _nothing_seen(grid)
         relit = self._relight(model, shown, seen)
 
-        described = describe_photo(photo)
-        evidence, hue_shift = self._look(model, described)
+        described, cues = describe_photo(photo), self._cues(area)
+        evidence, hue_shift = _look(model, described, cues)
         if self.settings.rendering:
             evidence *= _EVEN_AREA / area
             evidence += rendering_evidence(model, relit.logs, ~seen.clipped, places, grid)
@@ -123,7 +118,7 @@ class Relight(Method):
             strength=evidence * math.sqrt(area),
             pixels=len(places),
             shading=explained_share(relit.logs, ~seen.clipped),
-            markings=glance(model, described, FINE_MARKINGS * (self._cues > 0))[0],
+            markings=glance(model, described, FINE_MARKINGS * (cues > 0))[0],
         )
 
         diffuse, specular = relit.diffuse, relit.specular
@@ -159,11 +154,10 @@ class Relight(Method):
             return None
         return self.explain(model | {"normals": normals}, photo).details["support"]
 
-    def _look(self, model: Model, described: Array) -> tuple[float, float]:
-        """The first look's evidence, and the squared shift of hue that the light would need."""
-        evidence, hue_shift = glance(model, described, self._cues)
-        outline = outline_agreement(model["edge_tiles"], model["edges"], described)
-        return evidence + outline, hue_shift
+    def _cues(self, area: int) -> Array:
+        """On a large grid shape says enough, and the markings of plain objects only add noise."""
+        markings = min(1, math.sqrt(_EVEN_AREA / area))
+        return cue_weights(markings=markings, hues=markings * self.settings.colour)
 
     def _relight(self, model: Model, shown: Array, seen: Observation) -> Relit:
         normals, albedo = (
@@ -192,6 +186,12 @@ class Relight(Method):
         price = _TINT_PRICE * self.settings.colour * (_EVEN_AREA / area) ** (1 / 3)
         tint = price * np.log1p(np.divide(hue_shift, _USUAL_TINT**2))
         return (evidence - tint) * np.sqrt(np.divide(size, area))
+
+
+def _look(model: Model, described: Array, cues: Array) -> tuple[float, float]:
+    """The first look's evidence, and the squared shift of hue that the light would need."""
+    evidence, hue_shift = glance(model, described, cues)
+    return evidence + outline_agreement(model["edge_tiles"], model["edges"], described), hue_shift
 
 
 def _area(photos: Photos) -> int:

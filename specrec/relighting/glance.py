@@ -21,8 +21,8 @@ from specrec.relighting.curve import (
 from specrec.relighting.photo import GREY, OPPONENTS, observe
 from specrec.scene import Array, Photos
 
-_SHAPE, _MARKINGS, HUES = range(3)
-CUE_WEIGHTS = np.array([[1.2, 0.8, 0.2], [0.9, 0.07, 0.0], [1.2, 0.05, 0.0]])
+_SHAPE, _MARKINGS, _HUES = range(3)
+_CUE_WEIGHTS = np.array([[1.2, 0.8, 0.2], [0.9, 0.07, 0.0], [1.2, 0.05, 0.0]])
 """Rows are the cues above and columns the levels, finest first."""
 FINE_MARKINGS = np.array([[0.0, 0, 0], [1, 0, 0], [1, 0, 0]])
 """Weights that pick the finest detail's correlation with the albedo, in grey and in hue."""
@@ -30,6 +30,11 @@ FINE_MARKINGS = np.array([[0.0, 0, 0], [1, 0, 0], [1, 0, 0]])
 _UNIT = 32767  # bases are stored as 16-bit integers
 _FEWEST_VALUES = 8  # in a tile that counts
 _UNSEEN = -64.0  # a weight that stays negative however it is pooled
+
+
+def cue_weights(*, markings: float, hues: float) -> Array:
+    """The weights that `glance` takes, with those of two cues scaled."""
+    return _CUE_WEIGHTS * [[1], [markings], [hues]]
 
 
 def describe_object(
@@ -155,7 +160,7 @@ def _glance(
         evidence += shares[k] * (
             cues[_SHAPE, level] * (math.log(detail / (left - marks * marks)) - chance[k])
             + cues[_MARKINGS, level] * marks / math.sqrt(left)
-            + cues[HUES, level] * unit * hues / math.sqrt(hue_energy + 1e-8)
+            + cues[_HUES, level] * unit * hues / math.sqrt(hue_energy + 1e-8)
         )
         if level == 0:
             sum_red += brightness * red
