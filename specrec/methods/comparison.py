@@ -1,4 +1,4 @@
-"""What the five methods of the 2003 paper's Table 1 share: their pixels, and a common scale."""
+"""What the papers' methods share: their pixels, and a scale that is fair between objects."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -32,6 +32,13 @@ def weigh_by_coverage(errors: Array, models: Sequence[Model], grey: Array, valid
     the whole. Coverage is the share of the photo's squared contrast with its backdrop that lies
     on the object. Among objects that cover most of it, the paper's ranking stands.
     """
+    covered = coverage(contrast_with_backdrop(grey, valid), stack(models, "mask"))
+    # The added term keeps a perfect fit to nothing, as on a blank photo, from scoring well.
+    return np.maximum(errors, 0) / covered**2 + (_LEAST_COVERAGE / covered) ** 2
+
+
+def contrast_with_backdrop(grey: Array, valid: Array) -> tuple[Array, Array]:
+    """The squared contrast of (q, H, W) photos with their edge, (q, H * W), and its sums (q, 1)."""
     border = np.ones(grey.shape[1:], bool)
     border[1:-1, 1:-1] = False
     seen = np.maximum(valid[:, border].sum(axis=1), 1)
@@ -40,11 +47,13 @@ def weigh_by_coverage(errors: Array, models: Sequence[Model], grey: Array, valid
     contrast *= contrast
     contrast *= valid
     contrast = contrast.reshape(len(grey), border.size)
-    covered = contrast @ stack(models, "mask").T
-    coverage = covered / np.maximum(contrast.sum(axis=1, keepdims=True), 1e-30)
-    coverage = np.clip(coverage / _FULL_COVERAGE, _LEAST_COVERAGE, 1)
-    # The added term keeps a perfect fit to nothing, as on a blank photo, from scoring well.
-    return np.maximum(errors, 0) / coverage**2 + (_LEAST_COVERAGE / coverage) ** 2
+    return contrast, np.maximum(contrast.sum(axis=1, keepdims=True), 1e-30)
+
+
+def coverage(contrast: tuple[Array, Array], masks: Array) -> Array:
+    """(q, objects), rising to 1 where one of the flat `masks` holds most of a photo's contrast."""
+    squares, totals = contrast
+    return np.clip(squares @ masks.T / totals / _FULL_COVERAGE, _LEAST_COVERAGE, 1)
 
 
 def score_of(error: float, model: Model, grey: Array, photo: Photos) -> float:

@@ -13,10 +13,10 @@ from specrec.lighting.problem import MAX_ORDER, NormalEquations, Solution
 from specrec.lighting.reflectance import estimate_reflectance
 from specrec.lighting.search import search
 from specrec.methods.base import Explanation, Method, Model, Scores
-from specrec.methods.comparison import inner_mask
+from specrec.methods.comparison import contrast_with_backdrop, coverage, inner_mask, stack
 from specrec.scene import Array, GalleryObject, Photos
 
-WORST = 10.0
+WORST = 1e9
 """The score of a pair that offers no evidence."""
 
 # Lighting that needs to be 10⁴ times brighter than it appears fits only the scan's noise. Normals
@@ -133,7 +133,9 @@ class _Frames:
         shape = (len(photos), np.prod(photos.valid.shape[1:]))
         self.unseen = ~photos.valid.reshape(shape)
         self.hidden = self.unseen | photos.clipped.reshape(shape)
-        self.grey = np.where(self.hidden, 0, photos.grey().reshape(shape)).astype(np.float64)
+        grey = photos.grey()
+        self.contrast = contrast_with_backdrop(grey, photos.valid)
+        self.grey = np.where(self.hidden, 0, grey.reshape(shape)).astype(np.float64)
         shown = np.maximum(shape[1] - self.hidden.sum(axis=1), 1)
         self.power = np.einsum("ij,ij->i", self.grey, self.grey) / shown
         self.partial = np.flatnonzero(self.hidden.any(axis=1))
@@ -165,6 +167,7 @@ class _Comparison:
                 np.sqrt(energy / contrast)  # any model explains a constant
                 / (1 - size / shown)  # few pixels are easy to fit
                 / (1 - unseen / len(self.pixels))
+                / coverage(frames.contrast, stack([model], "mask"))[:, 0] ** 2
                 * np.maximum(1, 0.1 * np.sqrt(frames.power * shown / energy))  # only backdrop
             )
 
