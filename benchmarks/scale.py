@@ -14,7 +14,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +59,20 @@ class Bench:
         folder = self.scratch / f"{registration}-{photos}-{size}"
         if not (folder / "photos.csv").exists():
             generate(folder, objects=OBJECTS, photos=photos, size=size, registration=registration)
+        return folder
+
+    def variant(
+        self, source: Path, name: str, edit: Callable[[dict], dict], more: str = ""
+    ) -> Path:
+        """The same files, with each photo's row edited and `more` added to dataset.yaml."""
+        folder = self.scratch / name
+        shutil.copytree(source, folder, dirs_exist_ok=True)
+        with (source / "photos.csv").open() as old, (folder / "photos.csv").open("w") as new:
+            rows = [edit(row) for row in csv.DictReader(old)]
+            writer = csv.DictWriter(new, rows[0])
+            writer.writeheader()
+            writer.writerows(rows)
+        (folder / "dataset.yaml").write_text((source / "dataset.yaml").read_text() + more)
         return folder
 
     def run(self, dataset: Path, *words: object, clean: bool = True) -> Timing:
@@ -112,6 +126,31 @@ class Bench:
         finally:
             sheet.write_text(whole)
         yield "rerun with one photo removed", f"{less.cpu:.1f} CPU s: {less.cpu / two.cpu:.1%}"
+
+    def one_protocol(self) -> Rows:
+        """The same with half the pairs, over which reading and start-up weigh twice as much."""
+
+        def frontal_only(row: dict) -> dict:
+            return row | {"reference": row["reference"].replace("side", "")}
+
+        dataset = self.variant(self.dataset(5000), "frontal", frontal_only)
+        baseline = baseline_seconds_per_pair(dataset)
+        each = self.run(dataset, "--methods", TABLE_1).cpu / (OBJECTS * (5000 - OBJECTS))
+        yield "baseline", f"{baseline * 1e3:.2f} ms a pair"
+        yield "one protocol", f"{each * 1e3:.3f} ms a pair: {baseline / each:.1f}x less"
+
+    def other_methods(self) -> Rows:
+        """`harmonic_delta`, and `glass` on pots that are only declared to be glass."""
+        pots = self.dataset(400)
+        lit = {"reference": "", "light_x": 0.4, "light_y": 0.3, "light_z": 0.8}
+        glass = self.variant(pots, "glass", lambda row: row | lit, "material: glass\n")
+        for method, dataset, protocols in [("harmonic_delta", pots, 2), ("glass", glass, 1)]:
+            self.run(dataset, "--methods", method)
+            cpu = sum(seconds for owner, seconds, _ in self.jobs() if owner == method)
+            yield (
+                f"`{method}`",
+                f"{cpu / (OBJECTS * 400 * protocols) * 1e6:.0f} CPU s per million pairs",
+            )
 
     def methods(self) -> Rows:
         """Every default method's cost, and `identify` on the gallery that results."""
@@ -208,7 +247,8 @@ def baseline_seconds_per_pair(folder: Path, objects: int = 12, photos: int = 120
 
 
 def main() -> None:
-    parts = ["table1", "methods", "registration", "turntable", "pixels", "planning"]
+    parts = ["table1", "one_protocol", "methods", "other_methods"]
+    parts += ["registration", "turntable", "pixels", "planning"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
