@@ -61,10 +61,8 @@ class Bench:
             generate(folder, objects=OBJECTS, photos=photos, size=size, registration=registration)
         return folder
 
-    def variant(
-        self, source: Path, name: str, edit: Callable[[dict], dict], more: str = ""
-    ) -> Path:
-        """The same files, with each photo's row edited and `more` added to dataset.yaml."""
+    def variant(self, source: Path, name: str, edit: Callable[[dict], dict]) -> Path:
+        """The same files, with each photo's row edited."""
         folder = self.scratch / name
         shutil.copytree(source, folder, dirs_exist_ok=True)
         with (source / "photos.csv").open() as old, (folder / "photos.csv").open("w") as new:
@@ -72,7 +70,6 @@ class Bench:
             writer = csv.DictWriter(new, rows[0])
             writer.writeheader()
             writer.writerows(rows)
-        (folder / "dataset.yaml").write_text((source / "dataset.yaml").read_text() + more)
         return folder
 
     def run(self, dataset: Path, *words: object, clean: bool = True) -> Timing:
@@ -143,7 +140,9 @@ class Bench:
         """`harmonic_delta`, and `glass` on pots that are only declared to be glass."""
         pots = self.dataset(400)
         lit = {"reference": "", "light_x": 0.4, "light_y": 0.3, "light_z": 0.8}
-        glass = self.variant(pots, "glass", lambda row: row | lit, "material: glass\n")
+        glass = self.variant(pots, "glass", lambda row: row | lit)
+        options = (pots / "dataset.yaml").read_text()
+        (glass / "dataset.yaml").write_text(options.replace("opaque", "glass"))
         for method, dataset, protocols in [("harmonic_delta", pots, 2), ("glass", glass, 1)]:
             self.run(dataset, "--methods", method)
             cpu = sum(seconds for owner, seconds, _ in self.jobs() if owner == method)
