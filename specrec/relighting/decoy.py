@@ -20,7 +20,7 @@ def mirrored_relief(normals: Array, pixels: Array, grid: tuple[int, ...]) -> Arr
     rows, columns = np.divmod(pixels, grid[1])
     image = np.zeros((3, grid[0], grid[1] + 2), np.float32)
     image[:, rows, columns + 1] = normals
-    inside = image.any(axis=0)
+    inside: Array = np.any(image, axis=0)
     inside = inside[inside.any(axis=1)]
     # Twice the middle of each row. The axis is where most rows agree, so that a handle has no say.
     middles = inside.argmax(axis=1) + grid[1] - 1 - inside[:, ::-1].argmax(axis=1)

@@ -163,9 +163,9 @@ def _glance(
             + cues[_HUES, level] * unit * hues / math.sqrt(hue_energy + 1e-8)
         )
         if level == 0:
-            sum_red += brightness * red
-            sum_blue += brightness * blue
-            sum_brightness += brightness
+            sum_red += float(brightness * red)
+            sum_blue += float(brightness * blue)
+            sum_brightness += float(brightness)
     if sum_brightness == 0 or len(hue) == 0:
         return evidence, 0.0
     return evidence, (sum_red / sum_brightness - hue[0]) ** 2 + (

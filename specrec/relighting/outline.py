@@ -40,7 +40,7 @@ def outline_agreement(tiles: Array, edges: Array, photo: Array) -> float:
                 mean += value
                 dot += value * edges[k, i]
                 energy += value * value
-            along += dot * dot
-            variance += max(energy - mean * mean / TILE, dot * dot)
+            along += float(dot * dot)
+            variance += float(max(energy - mean * mean / TILE, dot * dot))
         total += along / variance - 1 / (TILE - 1)
     return total / max(len(tiles), 1)

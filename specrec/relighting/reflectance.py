@@ -71,7 +71,7 @@ def _lamp(lighting: Array, index: int) -> tuple:
 
 
 @kernel
-def _sheen(nz: float) -> float:
+def _sheen(nz: np.float32) -> np.float32:
     """How much of a uniform surround a surface mirrors, relative to normal incidence."""
     edge = np.float32(1) - nz
     return np.float32(1) + np.float32(12) * edge * edge * edge * edge * edge
