@@ -28,6 +28,6 @@ def _forecast(dataset: Dataset, config: Config) -> str:
     lines = [f"Methods: {', '.join(plan.protocols) or 'none'}"]
     lines += [f"Left out: {method} ({reason})" for method, reason in plan.left_out.items()]
     lines.append(
-        f"Cost of a run: {len(plan.jobs)} jobs, roughly {max(round(minutes), 1)} CPU minutes"
+        f"Cost of a run: {len(plan.jobs)} jobs, roughly {max(round(minutes), 1)} min of CPU"
     )
     return "\n".join(lines)

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from PIL import Image
-from running import COMMAND, outcome, read_rows, snapshot, specrec
+from running import COMMAND, outcome, read_rows, snapshot, specrec, write_rows
 
 from specrec import Gallery
 from specrec.demo.sketch import generate
@@ -112,3 +112,19 @@ def test_results_never_land_in_a_dataset(home):
     assert "one folder name" in specrec("run", dataset, twin, status=2, cwd=home).stderr
     assert "holds a dataset" in specrec(*words(twin, home), status=2).stderr
     assert snapshot(dataset) == before
+
+
+def test_check_lists_every_fault_and_run_refuses_before_any_work(home):
+    dataset = home / "pots"
+    assert "No problems found" in specrec("check", dataset).stdout
+    rows = read_rows(dataset / "photos.csv")
+    query = next(row for row in rows if not row["reference"])
+    query["object"] += "x"
+    write_rows(dataset / "photos.csv", [*rows, rows[0]])
+
+    listed = specrec("check", dataset, status=1).stdout
+    refusal = specrec(*words(dataset, home / "new"), status=2).stderr
+
+    for message in (listed, refusal):
+        assert query["object"] in message and f"row {len(rows) + 2}" in message
+    assert not list((home / "new").rglob("*.h5"))
