@@ -4,14 +4,13 @@ python benchmarks/reading.py
 """
 
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import tifffile
+from timing import cpu_time
 
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import Options, PhotoFile
@@ -26,16 +25,6 @@ PHOTOS = [
     ("TIFF, 16 bits", ".tif", np.uint16, (6000, 4000)),
     ("TIFF, float", ".tif", np.float32, (6000, 4000)),
 ]
-
-
-def cpu_time(call: Callable[[], object], repeats: int = 3) -> float:
-    """The least of a few runs, in seconds."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def write_photo(path: Path, dtype: type, size: tuple[int, int]) -> None:

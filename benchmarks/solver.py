@@ -6,14 +6,12 @@ Prints Markdown tables. Times are CPU time. The scenes are made here, so no data
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import cvxpy
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import cpu_time
 
 from specrec.lighting.basis import harmonic_basis
 from specrec.lighting.cone import gaunt_coefficients, matrix_order
@@ -58,16 +56,6 @@ def photograph(item: GalleryObject, order: int, count: int, rng: np.random.Gener
     return images / np.linalg.norm(images, axis=1, keepdims=True)
 
 
-def milliseconds(work: Callable[[], Any], repeats: int = 3) -> float:
-    """The best of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return 1000 * min(times)
-
-
 def time_peer(solver: str, reduced: Reduced, order: int, truth: Array) -> tuple[float, float]:
     """Milliseconds per solve at the loosest tolerance that is accurate enough, and the error there.
 
@@ -97,7 +85,7 @@ def time_peer(solver: str, reduced: Reduced, order: int, truth: Array) -> tuple[
 
     solve_all(1, 0.01)  # compiles
     for tolerance in TOLERANCES:
-        spent = milliseconds(partial(solve_all, PEER_IMAGES, tolerance), 1) / PEER_IMAGES
+        spent = 1000 * cpu_time(partial(solve_all, PEER_IMAGES, tolerance), 1) / PEER_IMAGES
         error = np.abs(found - truth[:PEER_IMAGES]).max()
         if error <= TOLERANCE:
             break
@@ -113,9 +101,9 @@ def compare(order: int, model: str) -> str:
     fit = fit_lighting(basis, images)
     singles = [problem.select(np.array([image])) for image in range(IMAGES)]
     ours = [
-        milliseconds(lambda: solve_native(problem)) / IMAGES,
-        milliseconds(lambda: [solve_native(single) for single in singles]) / IMAGES,
-        milliseconds(lambda: [fit_lighting(basis, image) for image in images]) / IMAGES,
+        1000 * cpu_time(lambda: solve_native(problem)) / IMAGES,
+        1000 * cpu_time(lambda: [solve_native(single) for single in singles]) / IMAGES,
+        1000 * cpu_time(lambda: [fit_lighting(basis, image) for image in images]) / IMAGES,
     ]
     peers = [
         time_peer(name, problem.reduced(), order, fit.residual) for name in ("SCS", "CLARABEL")
@@ -138,12 +126,12 @@ def pruning(objects: int = 50) -> None:
     method = HarmonicSdp()
     score = partial(method.score, [method.prepare(item) for item in gallery], photos)
     whole, ranking = (
-        milliseconds(partial(score, top=objects), 2),
+        1000 * cpu_time(partial(score, top=objects), 2),
         score(top=objects).values.argsort(),
     )
     print("| top | pairs solved in full | time left | same top as solving all |\n|---|---|---|---|")
     for top in (1, 5, 10):
-        scores, spent = score(top=top), milliseconds(partial(score, top=top), 2)
+        scores, spent = score(top=top), 1000 * cpu_time(partial(score, top=top), 2)
         same = (scores.values.argsort()[:, :top] == ranking[:, :top]).all(axis=1).sum()
         solved = 1 - scores.is_bound.mean()
         print(f"| {top} | {solved:.0%} | {spent / whole:.0%} | {same} of {objects} |")
