@@ -69,7 +69,6 @@ class Plan:
         return path
 
     def inputs(self, rule: str) -> Callable[..., list[str]]:
-
         def paths(wildcards: Any) -> list[str]:
             inputs = self._job(rule, wildcards).inputs.values()
             files = (str(self.results / path) for group in inputs for path in group)

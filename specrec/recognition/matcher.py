@@ -76,7 +76,7 @@ class Matcher:
         calls = (
             self._rig_calls(pictures, objects)
             if poses is None
-            else (self._posed_calls(pictures, objects, poses))
+            else self._posed_calls(pictures, objects, poses)
         )
         for cells, models, photos in calls:
             scores = self.method.score(models, photos, top=top)

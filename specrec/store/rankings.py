@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -13,7 +14,7 @@ from specrec.store.hdf5 import create_array, open_file, read_names, write_arrays
 from specrec.store.objects import protocol_group
 
 _EVIDENCE = ("lighting", "light", "highlights", "residual")
-_COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+_COMPRESSED: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class StoredRankings:
 
 
 class RankingWriter:
-    """Takes one protocol's rankings run by run, so that their images need not fit in memory."""
+    """Takes one protocol's rankings one by one, so that their images need not fit in memory."""
 
     def __init__(
         self, file: h5py.File, protocol: str, photos: Sequence[str], *, top: int, evidence: int
@@ -64,7 +65,7 @@ class RankingWriter:
             dtype = bool if values.dtype == bool else np.float32
             layout = {"chunks": (1, 1, *values.shape), **_COMPRESSED} if values.ndim > 1 else {}
             self._arrays[name] = create_array(
-                self._group, name, shape, dtype, leading="photo, rank", axes=None, **layout
+                self._group, name, shape, dtype, leading="photo, rank", **layout
             )
         return self._arrays[name]
 
