@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from specrec.dataset.model import Options, PhotoFile
+from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError
 from specrec.files.pictures import read_picture
 from specrec.methods.base import Explanation
@@ -19,7 +19,6 @@ from specrec.planning.job import GALLERY
 from specrec.recognition.grids import surface_at
 from specrec.recognition.ranking import MAX_LEADERS, Candidate, merge_tiles
 from specrec.scene import GalleryObject, Photos, Picture, Pose, Surface
-from specrec.stages.task import restore
 from specrec.store.hdf5 import check_version
 from specrec.store.matchers import open_matcher
 from specrec.store.objects import stored_searches, stored_shapes

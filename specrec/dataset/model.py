@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from specrec.scene import Material, Registration
 
@@ -90,3 +90,17 @@ class Dataset:
     protocols: tuple[str, ...]  # sorted; at least one
     problems: tuple[Problem, ...] = ()
     landmarks: tuple[str, ...] = ()  # their names, in the order of every file's points
+
+
+Record = TypeVar("Record", Options, PhotoFile, ScanFile)
+
+
+def restore(kind: type[Record], fields: dict[str, Any]) -> Record:
+    """Undo what JSON did to a record's paths and tuples."""
+
+    def typed(value: Any) -> Any:
+        return tuple(map(typed, value)) if isinstance(value, list) else value
+
+    values = {key: typed(value) for key, value in fields.items()}
+    values |= {key: Path(fields[key]) for key in ("path", "mask") if fields.get(key)}
+    return kind(**values)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from specrec.dataset.model import Options, PhotoFile
+from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError
 from specrec.files.pictures import read_picture
 from specrec.scene import Array, Enrolment, Picture, Placed, Pose, Shape
-from specrec.stages.task import Task, restore
+from specrec.stages.task import Task
 from specrec.store.hdf5 import write_names
 from specrec.store.objects import create_object_groups, stored_shapes, write_enrolment
 

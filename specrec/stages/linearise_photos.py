@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from specrec.dataset.model import PhotoFile
+from specrec.dataset.model import PhotoFile, restore
 from specrec.errors import InputError
 from specrec.files.pictures import read_picture
 from specrec.scene import Picture
-from specrec.stages.task import Task, restore
+from specrec.stages.task import Task
 from specrec.store.photos import write_pictures, write_unreadable
 
 

@@ -1,9 +1,9 @@
 """Scans to normal maps on the working grid."""
 
-from specrec.dataset.model import ScanFile
+from specrec.dataset.model import ScanFile, restore
 from specrec.errors import InputError
 from specrec.files.shapes import read_shape
-from specrec.stages.task import Task, restore
+from specrec.stages.task import Task
 from specrec.store.objects import create_object_groups, write_shape
 
 

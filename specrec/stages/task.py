@@ -5,18 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import h5py
 
-from specrec.dataset.model import Options, PhotoFile, ScanFile
+from specrec.dataset.model import Options, restore
 from specrec.errors import InputError
 from specrec.files.atomic import replacing
 from specrec.files.fingerprints import digest_files
 from specrec.planning.job import Job
 from specrec.store.hdf5 import create_file
-
-Record = TypeVar("Record", Options, PhotoFile, ScanFile)
 
 
 @dataclass(frozen=True)
@@ -65,14 +63,3 @@ class Task:
         for path, digest in self.job.digests.items():
             if found.get(Path(path), "") != digest:
                 raise InputError(f"{path} changed during the run. Run the same command again.")
-
-
-def restore(kind: type[Record], fields: dict[str, Any]) -> Record:
-    """Undo what JSON did to a record's paths and tuples."""
-
-    def typed(value: Any) -> Any:
-        return tuple(map(typed, value)) if isinstance(value, list) else value
-
-    values = {key: typed(value) for key, value in fields.items()}
-    values |= {key: Path(fields[key]) for key in ("path", "mask") if fields.get(key)}
-    return kind(**values)
