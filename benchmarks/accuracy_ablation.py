@@ -9,8 +9,8 @@ from pathlib import Path
 
 from accuracy_trials import Trial, percent, print_table, rank, read_trials
 
-from specrec.methods.relight import Relight
 from specrec.recognition.ranking import merge_tiles
+from specrec.relight.method import Relight
 
 VARIANTS: Sequence[dict[str, int]] = (
     {},

@@ -22,7 +22,7 @@ from torch.nn.functional import interpolate, normalize
 from transformers import AutoModel
 
 from specrec.demo.sketch import generate
-from specrec.methods.relight import Relight
+from specrec.relight.method import Relight
 from specrec.scene import Picture
 
 GALLERY_SIZE = 200

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from accuracy_trials import Trial, percent, print_table, rank, read_trials
 
-from specrec.methods.relight import Relight
 from specrec.recognition.matcher import Matcher
+from specrec.relight.method import Relight
 from specrec.scene import Picture
 
 DRAWS = 5

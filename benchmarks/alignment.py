@@ -25,11 +25,11 @@ from specrec.demo.recipes import RECIPES, Recipe
 from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
 from specrec.geometry.placement import grid_points, grid_positions
-from specrec.geometry.pose.camera import project
-from specrec.geometry.pose.search import Aligner
-from specrec.geometry.pose.settings import AlignmentSettings
-from specrec.geometry.pose.warp import posed_surface
 from specrec.geometry.render import rotation
+from specrec.pose.camera import project
+from specrec.pose.search import Aligner
+from specrec.pose.settings import AlignmentSettings
+from specrec.pose.warp import posed_surface
 from specrec.scene import Array, Pose, Shape
 
 RESOLUTION, BLOCK = 128, 100

@@ -14,7 +14,7 @@ import numpy as np
 from specrec.dataset.load import load_dataset
 from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
-from specrec.methods.lambertian_specular import LambertianSpecular
+from specrec.papers.osadchy2003.lambertian_specular import LambertianSpecular
 from specrec.scene import Array, GalleryObject, Photos
 
 RESOLUTION = 128

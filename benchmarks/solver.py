@@ -14,12 +14,12 @@ from threadpoolctl import threadpool_limits
 from timing import cpu_time
 
 from specrec.lighting.basis import harmonic_basis
-from specrec.lighting.cone import gaunt_coefficients, matrix_order
-from specrec.lighting.fit import fit_lighting
 from specrec.lighting.harmonics import real_harmonics, spread_directions
-from specrec.lighting.native import solve_native
-from specrec.lighting.problem import TOLERANCE, NormalEquations, Reduced
-from specrec.methods.harmonic_sdp import HarmonicSdp
+from specrec.papers.shirdhonkar2005.cone import gaunt_coefficients, matrix_order
+from specrec.papers.shirdhonkar2005.fit import fit_lighting
+from specrec.papers.shirdhonkar2005.harmonic_sdp import HarmonicSdp
+from specrec.papers.shirdhonkar2005.native import solve_native
+from specrec.papers.shirdhonkar2005.problem import TOLERANCE, NormalEquations, Reduced
 from specrec.scene import Array, GalleryObject, Photos, Surface
 
 MIRROR = 0.04

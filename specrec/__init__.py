@@ -5,9 +5,9 @@ from typing import Any
 
 # Every job imports this package, so a public name loads its libraries only on first use.
 _HOMES = {
-    "Gallery": "specrec.identify",
+    "Gallery": "specrec.gallery",
     "InputError": "specrec.errors",
-    "fit_lighting": "specrec.lighting.fit",
+    "fit_lighting": "specrec.papers.shirdhonkar2005.fit",
     "harmonic_basis": "specrec.lighting.basis",
     "real_harmonics": "specrec.lighting.harmonics",
 }

@@ -20,9 +20,9 @@ from pydantic import (
 from specrec.dataset.model import absolute
 from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
 from specrec.errors import InputError
-from specrec.geometry.pose.settings import AlignmentSettings
 from specrec.methods.registry import METHODS, method_class
 from specrec.planning.places import check_outside, check_places
+from specrec.pose.settings import AlignmentSettings
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from specrec.errors import InputError
-from specrec.identify import Gallery, Identification
+from specrec.gallery import Gallery, Identification
 
 
 def main(arguments: Namespace) -> int:

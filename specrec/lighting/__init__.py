@@ -1,1 +1,1 @@
-"""Spherical harmonics and lighting fits. Arrays in, arrays out."""
+"""Spherical harmonics, and the images of a surface under them."""

@@ -5,17 +5,17 @@ from pkgutil import resolve_name
 from specrec.methods.base import Method
 
 METHODS = {
-    "correlation": "specrec.methods.correlation:Correlation",
-    "gradient": "specrec.methods.gradient:Gradient",
-    "subspace9": "specrec.methods.subspace9:Subspace9",
-    "lambertian": "specrec.methods.lambertian:Lambertian",
-    "lambertian_specular": "specrec.methods.lambertian_specular:LambertianSpecular",
-    "glass": "specrec.methods.glass:Glass",
-    "harmonic_lin": "specrec.methods.harmonic_lin:HarmonicLin",
-    "harmonic_lamb": "specrec.methods.harmonic_lamb:HarmonicLamb",
-    "harmonic_sdp": "specrec.methods.harmonic_sdp:HarmonicSdp",
-    "harmonic_delta": "specrec.methods.harmonic_delta:HarmonicDelta",
-    "relight": "specrec.methods.relight:Relight",
+    "correlation": "specrec.papers.osadchy2003.correlation:Correlation",
+    "gradient": "specrec.papers.osadchy2003.gradient:Gradient",
+    "subspace9": "specrec.papers.osadchy2003.subspace9:Subspace9",
+    "lambertian": "specrec.papers.osadchy2003.lambertian:Lambertian",
+    "lambertian_specular": "specrec.papers.osadchy2003.lambertian_specular:LambertianSpecular",
+    "glass": "specrec.papers.osadchy2003.glass:Glass",
+    "harmonic_lin": "specrec.papers.shirdhonkar2005.harmonic_lin:HarmonicLin",
+    "harmonic_lamb": "specrec.papers.shirdhonkar2005.harmonic_lamb:HarmonicLamb",
+    "harmonic_sdp": "specrec.papers.shirdhonkar2005.harmonic_sdp:HarmonicSdp",
+    "harmonic_delta": "specrec.papers.shirdhonkar2005.harmonic_delta:HarmonicDelta",
+    "relight": "specrec.relight.method:Relight",
 }
 
 

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-SEARCH_MODULE = "specrec.geometry.pose.search"
+SEARCH_MODULE = "specrec.pose.search"
 
 _ROOT = Path(__file__).parents[2]
 # Parsing every module would take longer than the rest of planning. The formatter keeps imports

@@ -6,7 +6,7 @@ from dataclasses import replace
 from specrec.config import Config
 from specrec.demo.datasets import embedded
 from specrec.errors import InputError
-from specrec.paper.outputs import OUTPUTS_2003, OUTPUTS_2005
+from specrec.papers.outputs import OUTPUTS_2003, OUTPUTS_2005
 from specrec.planning.costs import Cost
 from specrec.planning.job import Job
 from specrec.planning.keys import JobList

@@ -46,7 +46,7 @@ class RecognitionJobs(JobList):
     ) -> None:
         options = dataset.options
         self._on_rig = options.registration == "rig"
-        super().__init__(folder, digests, "specrec.geometry.pose" if self._on_rig else None)
+        super().__init__(folder, digests, "specrec.pose" if self._on_rig else None)
         self.dataset, self._config = dataset, config
         self.protocols, self.left_out = select_methods(dataset, config.methods)
         side = config.resolution

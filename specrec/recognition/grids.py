@@ -36,13 +36,13 @@ def stack_pictures(pictures: Sequence[Picture]) -> Photos:
 def surface_at(shape: Shape, pose: Pose | None) -> Surface:
     if pose is None:
         return shape.surface
-    from specrec.geometry.pose.warp import posed_surface
+    from specrec.pose.warp import posed_surface
 
     return posed_surface(shape, pose)
 
 
 def photo_at(picture: Picture, surface: Surface, pose: Pose) -> Photos:
-    from specrec.geometry.pose.warp import warp_picture
+    from specrec.pose.warp import warp_picture
 
     return warp_picture(picture, surface, pose)
 
@@ -60,7 +60,7 @@ def gallery_object(
             return _unseen(surface)
         if pose is None:
             return photo_at(placed.picture, surface, placed.pose)
-        from specrec.geometry.pose.warp import transfer_picture
+        from specrec.pose.warp import transfer_picture
 
         return transfer_picture(placed.picture, shape, placed.pose, surface, pose)
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from specrec.dataset.model import Options
-from specrec.geometry.pose.search import Aligner
-from specrec.geometry.pose.settings import AlignmentSettings
+from specrec.pose.search import Aligner
+from specrec.pose.settings import AlignmentSettings
 from specrec.scene import Array, Picture, Pose, Shape
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import BboxImage
 from matplotlib.transforms import Bbox, TransformedBbox
 
-from specrec.identify import Identification
+from specrec.gallery import Identification
 from specrec.report.cases import Case
 from specrec.report.charts import draw_note
 from specrec.report.panels import SIDE, compose_panels

@@ -37,7 +37,7 @@ class _Placer:
         self.search: dict[str, Array] = {}
         self.unaligned: list[str] = []
         if task.options.registration != "rig":
-            from specrec.geometry.pose.search import prepare_shape
+            from specrec.pose.search import prepare_shape
             from specrec.recognition.posing import BlockAligner
 
             self.search = prepare_shape(shape, task.options.registration)

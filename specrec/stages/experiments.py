@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from specrec.errors import InputError
 from specrec.evaluation.rates import catalogued
 from specrec.files.atomic import replacing, write_text
-from specrec.identify import Gallery
-from specrec.paper.osadchy_figures import Pair
+from specrec.gallery import Gallery
+from specrec.papers.osadchy2003.figures import Pair
 from specrec.report.style import save_pdf
 from specrec.report.tables import format_cells, to_csv, to_latex, to_markdown
 from specrec.stages.task import Task

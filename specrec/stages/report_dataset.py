@@ -7,7 +7,7 @@ from typing import Any
 
 from specrec.evaluation.findings import gather_findings
 from specrec.files.atomic import write_text
-from specrec.identify import Gallery
+from specrec.gallery import Gallery
 from specrec.report import charts
 from specrec.report.cases import Case, Fit
 from specrec.report.evidence import draw_cases

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from specrec.paper import osadchy, osadchy_figures
+from specrec.papers.osadchy2003 import experiments as osadchy
+from specrec.papers.osadchy2003 import figures as osadchy_figures
 from specrec.report.style import paper_style
 from specrec.stages.experiments import Subject, write_results
 from specrec.stages.task import Task

@@ -1,9 +1,9 @@
 """The experiments of Shirdhonkar and Jacobs (2005), on our data."""
 
 from specrec.errors import InputError
-from specrec.paper import shirdhonkar as experiments
-from specrec.paper import shirdhonkar_figures as drawing
-from specrec.paper.shirdhonkar_findings import findings
+from specrec.papers.shirdhonkar2005 import experiments
+from specrec.papers.shirdhonkar2005 import figures as drawing
+from specrec.papers.shirdhonkar2005.findings import findings
 from specrec.report.style import paper_style
 from specrec.scene import GalleryObject, Photos
 from specrec.stages.experiments import Subject, write_results

@@ -6,8 +6,13 @@ from scipy.special import sph_harm_y
 
 from specrec.errors import InputError
 from specrec.lighting.basis import harmonic_basis
-from specrec.lighting.cone import gaunt_coefficients, lighting_matrix, matrix_order, nodes
 from specrec.lighting.harmonics import real_harmonics, spread_directions
+from specrec.papers.shirdhonkar2005.cone import (
+    gaunt_coefficients,
+    lighting_matrix,
+    matrix_order,
+    nodes,
+)
 
 seeds = st.integers(0, 2**32 - 1)
 

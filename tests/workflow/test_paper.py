@@ -8,7 +8,7 @@ from specrec.config import parse_config
 from specrec.demo.datasets import embedded
 from specrec.demo.sketch import generate
 from specrec.errors import InputError
-from specrec.paper.outputs import OUTPUTS_2003, OUTPUTS_2005
+from specrec.papers.outputs import OUTPUTS_2003, OUTPUTS_2005
 from specrec.planning.paper_jobs import plan_paper
 
 

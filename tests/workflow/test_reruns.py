@@ -143,7 +143,7 @@ def test_a_code_change_redoes_the_stages_that_use_it(study):
     source, copy = Path(package.__file__).parent, study.home / "edited"
     shutil.copytree(source, copy / "specrec", ignore=shutil.ignore_patterns("data"))
     shutil.copytree(source.parent / "workflow", copy / "workflow")
-    with (copy / "specrec/methods/correlation.py").open("a") as file:
+    with (copy / "specrec/papers/osadchy2003/correlation.py").open("a") as file:
         file.write("EDITED = True\n")
     study.env = {"PYTHONPATH": str(copy)}
     assert study.rerun() == one_method(study, "correlation")

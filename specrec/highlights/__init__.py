@@ -1,1 +1,0 @@
-"""The disk on the Gaussian sphere and its profile. Arrays in, arrays out."""

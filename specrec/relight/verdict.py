@@ -1,0 +1,68 @@
+"""Whether to trust the best object. Nothing here is learnt from the gallery or its queries."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from specrec.relight.curve import TILE, pooled
+from specrec.scene import Array
+
+# What a match needs. docs/benchmarks/accuracy.md names the galleries on which these were set.
+_STRENGTH = 20.0
+_FIT = 0.6
+_LEAD = 8.0
+_BACKED_LEAD = 18.0
+_DECOY_LEAD = 7.0
+_MARKINGS = 0.2  # which serve in place of that
+_OBJECTS = 3  # with fewer, a lead says nothing of how alike objects can be
+
+_CROWD = 50  # objects among which a lead counts in full
+_UNKNOWN_BELOW = 0.75  # of the strength or the fit that a match needs
+
+
+@dataclass(frozen=True)
+class Support:
+    """What speaks for one object in one photo."""
+
+    strength: float = 0.0  # mean evidence times the root of the number of pixels
+    pixels: int = 1
+    shading: float = 0.0  # the share of the photo's coarse steps that the rendering explains
+    markings: float = 0.0  # the finest detail's correlation with the albedo, in grey plus in hue
+
+
+def explained_share(logs: Array, usable: Array) -> float:
+    """How much of the photo's steps from tile to tile the rendering explains.
+
+    `logs` is as in `rendering_evidence`. Unlike the evidence this forgives nothing, so a wrong
+    outline or pattern shows plainly.
+    """
+    photo, plain, markings = logs
+    tiles = pooled(np.stack([photo, photo - plain - markings]).compress(usable, axis=1), TILE)
+    steps, left = np.abs(np.diff(tiles)).sum(axis=1)
+    return float((steps - left) / (steps + 1e-6))
+
+
+def decide(
+    best: Support, runner_up: Support, decoy: Support | None, *, objects: int
+) -> tuple[Literal["match", "ambiguous", "unknown"], float]:
+    """The verdict and its confidence, which is at least 1 for a match.
+
+    The best object must account for the photo. Shadows spoil the shading of a real photo, so
+    markings that agree can make up for it, and so can a wide lead over many objects. It must also
+    stand clear of the next, and by more if its own shading and markings give it little backing or
+    the gallery is small. Lastly it must beat its `decoy`, unless its markings vouch for it.
+    """
+    lead, root = best.strength - runner_up.strength, math.sqrt(best.pixels)
+    fit = best.shading + 1.25 * best.markings + 0.6 * min(objects / _CROWD, 1) * lead / root
+    backed_lead = lead + root * (0.3 * max(best.shading, 0) + 0.5 * best.markings)
+    presence = min(best.strength / _STRENGTH, fit / _FIT)
+    clearance = min(lead / _LEAD, backed_lead / (_BACKED_LEAD + _CROWD / max(objects, 1)))
+    confidence = min(presence, clearance, objects / _OBJECTS)
+    if decoy is not None:
+        relief = (best.strength - decoy.strength) / _DECOY_LEAD
+        confidence = min(confidence, max(relief, best.markings / _MARKINGS))
+    if confidence >= 1:
+        return "match", confidence
+    return "ambiguous" if presence >= _UNKNOWN_BELOW else "unknown", confidence
