@@ -9,12 +9,11 @@ from typing import Protocol
 import numpy as np
 
 from specrec.demo.glazes import Glaze, family_glaze
-from specrec.demo.path_tracer import PathTracer
+from specrec.demo.path_tracer import PathTracer, find_panoramas
 from specrec.demo.recipes import Recipe
 from specrec.demo.studio import FIELD, Lighting, View, develop, direction, paint_backdrop, quantise
 from specrec.demo.vessels import Triangles, Vessel, glass_family, pot_family
 from specrec.demo.writer import DatasetWriter
-from specrec.errors import InputError
 from specrec.scene import Array
 
 _REFERENCES = ("frontal", "side")
@@ -47,7 +46,7 @@ def generate(
     Off a rig, truth.csv holds each photo's turn and tilt, and the matrix m00 to m23 from its scan's
     coordinates to homogeneous (column, row, 1).
     """
-    panoramas = _panoramas(recipe.panoramas)
+    panoramas = find_panoramas(recipe.panoramas)
     rng = np.random.default_rng(recipe.seed)
     writer = DatasetWriter(folder, rng, photos=recipe.photos)
     for index, subject in enumerate(list(_subjects(rng, recipe))):
@@ -201,11 +200,3 @@ def _photo_notes(
 
 def _cells(names: str, values: Array, decimals: int) -> dict[str, str]:
     return {name: f"{value:.{decimals}f}" for name, value in zip(names, values, strict=True)}
-
-
-def _panoramas(folder: Path | None) -> list[Path]:
-    if folder is None:
-        return []
-    if not (files := sorted(folder.glob("*.hdr"))):
-        raise InputError(f"{folder} holds no .hdr files. Name a folder of panoramas.")
-    return files

@@ -1,5 +1,6 @@
 """Photos and exact surface maps from Mitsuba 3, which shares no code with the recognisers."""
 
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -24,11 +25,10 @@ class PathTracer:
     """Renders one object."""
 
     def __init__(self, vessel: Vessel, glaze: Glaze) -> None:
-        self._mi = require("mitsuba", extra="render", purpose="Rendering a dataset")
-        self._mi.set_variant("scalar_rgb")  # needs neither LLVM nor a GPU
+        self._mi = load_mitsuba()
         self._vertices, self._faces = vessel.triangles(170, 220, inside=True)
-        self._texture_coordinates = _unroll(self._vertices)
-        self._paint = {"type": "bitmap", "bitmap": self._bitmap(_texture(glaze))}
+        self._texture_coordinates = unroll(self._vertices)
+        self._paint = paint(glaze)
         self._glaze = glaze
 
     def photograph(
@@ -45,7 +45,7 @@ class PathTracer:
         scene = self._scene(
             self._camera(view, rows, columns),
             view,
-            _bsdf(self._glaze, self._paint),
+            bsdf(self._glaze, self._paint),
             integrator={"type": "path", "max_depth": depth, "rr_depth": depth, "block_size": 32},
             backdrop=self._backdrop(view, backdrop, lit=lit),
             **self._emitters(lighting),
@@ -69,25 +69,11 @@ class PathTracer:
         return normals / divisor, albedo / divisor, covered[..., 0]
 
     def _surroundings(self, view: View) -> tuple[slice, slice]:
-        pixels, limits = view.project(self._vertices), (view.width, view.height)
-        left, top = np.clip(pixels.min(axis=0) - 1, 0, limits).astype(int).tolist()
-        right, bottom = np.clip(pixels.max(axis=0) + 3, 0, limits).astype(int).tolist()
-        return slice(top, bottom), slice(left, right)
+        return surroundings(view.project(self._vertices), view.width, view.height)
 
-    def _scene(self, camera: Plugin, view: View, bsdf: Plugin, **parts: Plugin) -> Any:
-        mi = self._mi
-        properties = mi.Properties()
-        properties["bsdf"] = mi.load_dict(bsdf)
-        counts = len(self._vertices), len(self._faces)
-        mesh = mi.Mesh(
-            "object", *counts, props=properties, has_vertex_normals=True, has_vertex_texcoords=True
-        )
-        buffers = mi.traverse(mesh)
-        buffers["vertex_positions"] = view.place(self._vertices).astype(np.float32).ravel()
-        buffers["faces"] = self._faces.astype(np.uint32).ravel()
-        buffers["vertex_texcoords"] = self._texture_coordinates.astype(np.float32).ravel()
-        buffers.update()
-        return mi.load_dict({"type": "scene", "object": mesh, "camera": camera, **parts})
+    def _scene(self, camera: Plugin, view: View, material: Plugin, **parts: Plugin) -> Any:
+        body = mesh(material, view.place(self._vertices), self._faces, self._texture_coordinates)
+        return self._mi.load_dict({"type": "scene", "object": body, "camera": camera, **parts})
 
     def _camera(self, view: View, rows: slice, columns: slice) -> Plugin:
         half_width = view.width * view.pixel_size / 2
@@ -98,23 +84,14 @@ class PathTracer:
         else:
             angle = 2 * np.degrees(np.arctan(half_width / view.distance))
             lens = {"type": "perspective", "to_world": frame, "fov": angle}
-        film = {
-            "type": "hdrfilm",
-            "rfilter": {"type": "box"},
-            "width": view.width,
-            "height": view.height,
-            "crop_offset_x": columns.start,
-            "crop_offset_y": rows.start,
-            "crop_width": columns.stop - columns.start,
-            "crop_height": rows.stop - rows.start,
-        }
-        return {**lens, "film": film, "sampler": {"type": "multijitter"}}
+        sensor = film(view.width, view.height, rows, columns)
+        return {**lens, "film": sensor, "sampler": {"type": "multijitter"}}
 
     def _backdrop(self, view: View, image: Array, *, lit: bool) -> Plugin:
         reach = view.pixel_size / 2 * (1 + _BACKDROP_DEPTH / view.distance)
         behind = self._mi.ScalarTransform4f().translate([0, 0, -_BACKDROP_DEPTH])
         to_world = behind.scale([view.width * reach, view.height * reach, 1])
-        texture = {"type": "bitmap", "bitmap": self._bitmap(image[::-1]), "wrap_mode": "clamp"}
+        texture = {"type": "bitmap", "bitmap": bitmap(image[::-1]), "wrap_mode": "clamp"}
         surface = (
             {"type": "diffuse", "reflectance": texture}
             if lit
@@ -124,7 +101,8 @@ class PathTracer:
 
     def _emitters(self, lighting: Lighting) -> dict[str, Plugin]:
         if lighting.panorama is not None:
-            return {"room": self._room(lighting)}
+            panorama = read_panorama(lighting.panorama)
+            return {"room": environment(panorama, 0.6 * lighting.strength, lighting.panorama_turn)}
         if lighting.radius:
             sine = np.sin(np.radians(lighting.radius))
             lamp = {
@@ -142,55 +120,126 @@ class PathTracer:
         sky = {"type": "constant", "radiance": _grey(lighting.ambient), "sampling_weight": _RARELY}
         return {"lamp": lamp, "sky": sky}
 
-    def _room(self, lighting: Lighting) -> Plugin:
-        image = cv2.imread(str(lighting.panorama), cv2.IMREAD_UNCHANGED)
-        if image is None or image.ndim != 3:
-            raise InputError(f"{lighting.panorama} is not a Radiance HDR panorama. Remove it.")
-        latitude = np.linspace(0, np.pi, len(image))
-        mean = np.average(image.mean(axis=(1, 2)), weights=np.sin(latitude))
-        return {
-            "type": "envmap",
-            "bitmap": self._bitmap(image[..., ::-1]),
-            "scale": float(0.6 * lighting.strength / mean),
-            "to_world": self._mi.ScalarTransform4f().rotate([0, 1, 0], lighting.panorama_turn),
-        }
 
-    def _bitmap(self, image: Array) -> Any:
-        return self._mi.Bitmap(np.ascontiguousarray(image, np.float32))
+def load_mitsuba() -> Any:
+    mi = require("mitsuba", extra="render", purpose="Rendering a dataset")
+    mi.set_variant("scalar_rgb")  # needs neither LLVM nor a GPU
+    return mi
+
+
+def mesh(
+    material: Plugin,
+    vertices: Array,
+    faces: Array,
+    coordinates: Array,
+    normals: Array | None = None,
+) -> Any:
+    """Mitsuba's shape, with texture `coordinates`. Without `normals` it is smooth all over."""
+    mi = load_mitsuba()
+    properties = mi.Properties()
+    properties["bsdf"] = mi.load_dict(material)
+    counts = len(vertices), len(faces)
+    shape = mi.Mesh(
+        "object", *counts, props=properties, has_vertex_normals=True, has_vertex_texcoords=True
+    )
+    buffers = mi.traverse(shape)
+    buffers["vertex_positions"] = vertices.astype(np.float32).ravel()
+    buffers["faces"] = faces.astype(np.uint32).ravel()
+    buffers["vertex_texcoords"] = coordinates.astype(np.float32).ravel()
+    buffers.update()
+    if normals is not None:  # afterwards, because new positions make Mitsuba work out its own
+        buffers["vertex_normals"] = normals.astype(np.float32).ravel()
+        buffers.update()
+    return shape
+
+
+def film(width: int, height: int, rows: slice, columns: slice) -> Plugin:
+    return {
+        "type": "hdrfilm",
+        "rfilter": {"type": "box"},
+        "width": width,
+        "height": height,
+        "crop_offset_x": columns.start,
+        "crop_offset_y": rows.start,
+        "crop_width": columns.stop - columns.start,
+        "crop_height": rows.stop - rows.start,
+    }
+
+
+def surroundings(pixels: Array, width: int, height: int) -> tuple[slice, slice]:
+    """The rows and columns of a frame that hold the points `pixels`, with a margin."""
+    left, top = np.clip(pixels.min(axis=0) - 1, 0, (width, height)).astype(int).tolist()
+    right, bottom = np.clip(pixels.max(axis=0) + 3, 0, (width, height)).astype(int).tolist()
+    return slice(top, bottom), slice(left, right)
+
+
+def find_panoramas(folder: Path | None) -> list[Path]:
+    if folder is None:
+        return []
+    if not (files := sorted(folder.glob("*.hdr"))):
+        raise InputError(f"{folder} holds no .hdr files. Name a folder of panoramas.")
+    return files
+
+
+def read_panorama(path: Path) -> Array:
+    image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    if image is None or image.ndim != 3:
+        raise InputError(f"{path} is not a Radiance HDR panorama. Remove it.")
+    return image[..., ::-1]
+
+
+def mean_radiance(panorama: Array) -> Array:
+    latitude = np.linspace(0, np.pi, len(panorama))
+    return np.average(panorama.mean(axis=(1, 2)), weights=np.sin(latitude))
+
+
+def environment(panorama: Array, brightness: float, turn: float) -> Plugin:
+    """Light from all round, whose mean radiance is `brightness`."""
+    return {
+        "type": "envmap",
+        "bitmap": bitmap(panorama),
+        "scale": float(brightness / mean_radiance(panorama)),
+        "to_world": load_mitsuba().ScalarTransform4f().rotate([0, 1, 0], turn),
+    }
+
+
+def bitmap(image: Array) -> Any:
+    return load_mitsuba().Bitmap(np.ascontiguousarray(image, np.float32))
 
 
 def _whole(view: View) -> tuple[slice, slice]:
     return slice(0, view.height), slice(0, view.width)
 
 
-def _unroll(vertices: Array) -> Array:
+def unroll(vertices: Array) -> Array:
     """Texture coordinates with no seam: the wall becomes a ring, with the rim outermost."""
     x, y, z = vertices.T
     around, radius = np.arctan2(x, z), 0.3 + 0.19 * y
     return 0.5 + radius[:, None] * np.column_stack([np.sin(around), np.cos(around)])
 
 
-def _texture(glaze: Glaze) -> Array:
-    """The albedo at the coordinates that `_unroll` gives."""
+def paint(glaze: Glaze) -> Plugin:
+    """The albedo at the coordinates that `unroll` gives."""
     size = 2 if glaze.pattern == "plain" else 768
     v, u = (np.indices((size, size), np.float32) + 0.5) / size - 0.5
-    return glaze.albedo(np.arctan2(u, v), (np.hypot(u, v) - 0.3) / 0.19)
+    albedo = glaze.albedo(np.arctan2(u, v), (np.hypot(u, v) - 0.3) / 0.19)
+    return {"type": "bitmap", "bitmap": bitmap(albedo)}
 
 
 def _grey(level: float) -> Plugin:
     return {"type": "rgb", "value": float(level)}
 
 
-def _bsdf(glaze: Glaze, paint: Plugin) -> Plugin:
+def bsdf(glaze: Glaze, albedo: Plugin) -> Plugin:
     lobe = {"distribution": "ggx", "alpha": glaze.roughness}
     match glaze.finish:
         case "glossy" | "matte":
-            return {"type": "roughplastic", "diffuse_reflectance": paint, **lobe}
+            return {"type": "roughplastic", "diffuse_reflectance": albedo, **lobe}
         case "metal":
-            return {"type": "roughconductor", "specular_reflectance": paint, **lobe}
+            return {"type": "roughconductor", "specular_reflectance": albedo, **lobe}
         case "glass":
             return {"type": "dielectric", "int_ior": 1.5}
         case "diffuse":
-            return {"type": "diffuse", "reflectance": paint}
+            return {"type": "diffuse", "reflectance": albedo}
         case "mirror":
             return {"type": "conductor"}

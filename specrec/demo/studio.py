@@ -106,14 +106,18 @@ def paint_backdrop(rng: np.random.Generator, kind: Backdrop, height: int, width:
     return cv2.GaussianBlur(image, (0, 0), width / 160)
 
 
-def develop(rng: np.random.Generator, radiance: Array, *, bits: int = 8) -> Array:
+def develop(
+    rng: np.random.Generator, radiance: Array, *, bits: int = 8, full_well: float = 20_000
+) -> Array:
     """Add a sensor's noise, clip and quantise: to sRGB at 8 bits, linearly at 16."""
-    # A full well of 20,000 electrons, read with 6 electrons of noise.
-    deviation = np.sqrt(radiance.clip(0) / 20_000 + (6 / 20_000) ** 2)
+    # White is `full_well` electrons, read with 6 electrons of noise.
+    deviation = np.sqrt(radiance.clip(0) / full_well + (6 / full_well) ** 2)
     signal = (radiance + deviation * rng.standard_normal(radiance.shape, np.float32)).clip(0, 1)
-    if bits == 8:
-        signal = np.where(signal < 0.0031308, 12.92 * signal, 1.055 * signal ** (1 / 2.4) - 0.055)
-    return quantise(signal, bits)
+    return quantise(to_srgb(signal) if bits == 8 else signal, bits)
+
+
+def to_srgb(linear: Array) -> Array:
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def quantise(values: Array, bits: int) -> Array:

@@ -29,6 +29,11 @@ GLASS_BOWLS = (
     (-0.55, (0.07, 0.50, 0.68, 0.67, 0.55, 0.42)),  # snifter
     (-0.40, (0.06, 0.30, 0.38, 0.36, 0.39, 0.52)),  # tulip
 )
+TUMBLER_OUTLINES = (
+    (0.48, 0.53, 0.58, 0.63, 0.68),  # beaker
+    (0.55, 0.80, 0.86, 0.78, 0.66),  # barrel
+    (0.46, 0.38, 0.44, 0.56, 0.50),  # waisted
+)
 _WALL = 0.025
 _WAVES = 10
 _STEPS = np.linspace(0, 1, 600)
@@ -64,6 +69,20 @@ class Vessel:
         faces = [_faces(grid) + start for grid, start in zip(grids, starts, strict=True)]
         return np.concatenate([grid.reshape(-1, 3) for grid in grids]), np.concatenate(faces)
 
+    def watertight(self, rows: int, columns: int) -> Triangles:
+        """The closed body without its tubes, in triangles of much the same size."""
+        outer = _resample(self.outline, rows)
+        inner = outer[-1:] if self.floor is None else outer[outer[:, 1] > self.floor][::-1]
+        inner = inner - (_WALL, 0)
+        towards_axis = np.linspace((1, 1), (0, 1), max(rows // 12, 3))[1:]
+        section = np.vstack([outer[0] * towards_axis[::-1], outer, inner, inner[-1] * towards_axis])
+        around = np.linspace(0, 2 * np.pi, columns, endpoint=False)
+        grid = self.points(section[:, :1], section[:, 1:], around)
+        # The first and the last ring are each one point on the axis.
+        vertices = grid.reshape(-1, 3)[columns - 1 : 1 - columns]
+        faces = (_faces(grid) - columns + 1).clip(0, len(vertices) - 1)
+        return vertices, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+
     def landmarks(self) -> dict[str, Array]:
         """Both ends of the foot, of the widest part and of the rim."""
         widest = np.argmax(self.outline[: len(self.outline) * 3 // 4, 0])
@@ -97,9 +116,7 @@ def pot_family(
     shared *= rng.uniform(0.9, 1.05) * rng.normal(1, 0.03, len(shared))
     pots = []
     for _ in range(size):
-        radii = shared * rng.normal(1, spread, len(shared))
-        radius = CubicSpline(np.linspace(0, 1, len(radii)), radii, bc_type="natural")(_STEPS)
-        pot = Vessel(np.column_stack([radius, 2 * _STEPS - 1]), -0.9, _waves(rng, relief, lobes=6))
+        pot = Vessel(_outline(rng, shared, spread), -0.9, _waves(rng, relief, lobes=6))
         pots.append(_with_fittings(pot, kind) if fittings else pot)
     return pots
 
@@ -121,6 +138,18 @@ def glass_family(
     return glasses
 
 
+def tumbler_family(
+    rng: np.random.Generator, kind: int, size: int, *, relief: float, spread: float
+) -> list[Vessel]:
+    """Look-alike glasses with a thick base and no stem. All are surfaces of revolution."""
+    shared = np.array(TUMBLER_OUTLINES[kind % len(TUMBLER_OUTLINES)]) * rng.uniform(0.9, 1.1)
+    floor = rng.uniform(-0.85, -0.6)
+    return [
+        Vessel(_outline(rng, shared, spread), floor, _waves(rng, relief, lobes=0))
+        for _ in range(size)
+    ]
+
+
 def ball() -> Vessel:
     latitude = np.pi * (_STEPS - 0.5) * 0.995
     return Vessel(np.column_stack([np.cos(latitude), np.sin(latitude)]))
@@ -131,6 +160,13 @@ def shaker() -> Vessel:
     latitude = np.interp(_STEPS, (0, 1), (-0.6, 0.995 * np.pi / 2))
     height = np.interp(np.sin(latitude), (np.sin(-0.6), 1), (-1, 1))
     return Vessel(np.column_stack([np.cos(latitude) ** 0.8 * (0.68 - 0.07 * height), height]))
+
+
+def _outline(rng: np.random.Generator, shared: Array, spread: float) -> Array:
+    """A smooth curve through a family's radii, each changed by about `spread` of itself."""
+    radii = shared * rng.normal(1, spread, len(shared))
+    radius = CubicSpline(np.linspace(0, 1, len(radii)), radii, bc_type="natural")(_STEPS)
+    return np.column_stack([radius, 2 * _STEPS - 1])
 
 
 def _waves(rng: np.random.Generator, slope: float, *, lobes: int) -> Array:

@@ -1,6 +1,7 @@
 """Writing a dataset's folder: its scans, images and sheets."""
 
 import csv
+import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,7 @@ from specrec.demo.vessels import Triangles
 from specrec.errors import InputError
 from specrec.scene import Array
 
-_FULL_COLOUR_JPEG = (
-    *(cv2.IMWRITE_JPEG_QUALITY, 96),
-    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
-)
+_FULL_COLOUR = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 
 class DatasetWriter:
@@ -29,30 +27,39 @@ class DatasetWriter:
         self._sheets: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._numbers = iter(rng.permutation(photos))  # so that a name says nothing of the object
 
-    def photo(self, pixels: Array, suffix: str = ".png") -> str:
-        return self.image(f"photos/{next(self._numbers):05d}{suffix}", pixels)
+    def photo(self, pixels: Array, suffix: str = ".png", *, quality: int = 96) -> str:
+        return self.image(f"photos/{next(self._numbers):05d}{suffix}", pixels, quality=quality)
 
-    def image(self, name: str, pixels: Array) -> str:
+    def image(self, name: str, pixels: Array, *, quality: int = 96) -> str:
         """Write grey (H, W) or R, G, B (H, W, 3) integers."""
         path = self._path(name)
-        settings = _FULL_COLOUR_JPEG if path.suffix == ".jpg" else ()
+        settings = (
+            (cv2.IMWRITE_JPEG_QUALITY, quality, *_FULL_COLOUR) if path.suffix == ".jpg" else ()
+        )
         channels = pixels[..., ::-1] if pixels.ndim == 3 else pixels
         path.write_bytes(cv2.imencode(path.suffix, channels, settings)[1].tobytes())
         return name
 
-    def mesh(self, name: str, triangles: Triangles) -> str:
+    def mesh(self, name: str, triangles: Triangles, colours: Array | None = None) -> str:
         """Write a binary PLY of under 65,536 vertices; short indices make it a third smaller."""
         vertices, faces = triangles
         records = np.empty(len(faces), [("count", "u1"), ("corners", "<u2", 3)])
         records["count"], records["corners"] = 3, faces
+        points, tints = vertices.astype("<f4", order="C").view("u1"), ""
+        if colours is not None:
+            points = np.hstack([points, colours])
+            tints = "property uchar red\nproperty uchar green\nproperty uchar blue\n"
         header = (
             f"ply\nformat binary_little_endian 1.0\nelement vertex {len(vertices)}\n"
-            "property float x\nproperty float y\nproperty float z\n"
+            f"property float x\nproperty float y\nproperty float z\n{tints}"
             f"element face {len(faces)}\nproperty list uchar ushort vertex_indices\nend_header\n"
         )
-        body = vertices.astype("<f4").tobytes() + records.tobytes()
+        body = points.tobytes() + records.tobytes()
         self._path(name).write_bytes(header.encode() + body)
         return name
+
+    def json(self, name: str, content: Any) -> None:
+        self._path(name).write_text(json.dumps(content) + "\n")
 
     def row(self, sheet: str, **cells: Any) -> None:
         self._sheets[sheet].append(cells)
