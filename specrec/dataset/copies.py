@@ -20,14 +20,17 @@ def find_copies(dataset: Dataset, digests: Mapping[Path, str]) -> list[Problem]:
     objects: dict[object, list[ObjectRow]] = defaultdict(list)
     for row in dataset.objects:
         if row.scan.path in digests:
-            # One normal map with two masks is two shapes.
+            # One normal map with two masks is two objects, as is one mesh with two textures.
             mask = row.scan.mask and digests.get(row.scan.mask)
-            objects[digests[row.scan.path], mask].append(row)
+            sides = tuple(map(digests.get, row.scan.side_files))
+            objects[digests[row.scan.path], mask, sides].append(row)
 
     problems = []
     for same in photos.values():
         original = next((photo for photo in same if photo.reference), same[0])
-        problems += [_photo_copy(photo, original) for photo in same if photo is not original]
+        by_file = {photo.file.path: photo for photo in same}  # one file may have several rows
+        del by_file[original.file.path]
+        problems += [_photo_copy(photo, original) for photo in by_file.values()]
     for first, *others in objects.values():
         problems += [
             Problem(
@@ -44,7 +47,9 @@ def find_copies(dataset: Dataset, digests: Mapping[Path, str]) -> list[Problem]:
 def _photo_copy(photo: PhotoRow, original: PhotoRow) -> Problem:
     # A reference is a query in every protocol but its own.
     if original.reference and photo.reference != original.reference:
-        problem = f"this query is a copy of the reference {original.name}, which flatters the rates"
+        problem = (
+            f"this query is a copy of the reference {original.photo}, which flatters the rates"
+        )
     else:
-        problem = f"it has the same content as {original.name}"
-    return Problem(photo.name, problem, "Remove one of them", severity="warning")
+        problem = f"it has the same content as {original.photo}"
+    return Problem(photo.photo, problem, "Remove one of them", severity="warning")

@@ -1,6 +1,7 @@
-"""The layout with scans/<object>.<ext> beside photos/<object>/."""
+"""The layout with scans/<object>.<ext> or scans/<object>/, and perhaps photos/<object>/."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from specrec.dataset.listing import Listing
@@ -12,6 +13,7 @@ from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
 
 _UNDECODABLE = re.compile("[\udc80-\udcff]")  # as archives from other systems leave in names
 _SIDECARS = (".mtl", ".bin", ".xmp", ".aae", ".txt", ".md", ".json", ".xml")
+_DOCUMENTS = (".csv", ".tsv", ".xls", ".xlsx", ".doc", ".docx", ".pdf", ".rtf", ".html", ".log")
 
 
 def fits(folder: Path) -> bool:
@@ -23,8 +25,7 @@ def read(listing: Listing) -> None:
     assert scans is not None
     _read_scans(listing, scans)
     if photos is None:
-        listing.report("photos", "the folder is missing", "Put photos in photos/<object>/")
-        return
+        return  # a gallery of scans alone
 
     names = {composed(row.name): row.name for row in listing.objects}
     entries = visible_entries(photos)
@@ -54,43 +55,72 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 def _read_scans(listing: Listing, folder: Path) -> None:
+    entries = {
+        path: _files_under(path) if path.is_dir() else [path]
+        for path in _named(listing, visible_entries(folder))
+    }
     by_name: dict[str, list[Path]] = {}
-    for path in _usable(listing, visible_entries(folder), SCAN_SUFFIXES, "a scan"):
-        by_name.setdefault(path.stem, []).append(path)
+    left_out = []
+    for entry, files in entries.items():
+        is_folder = files != [entry]
+        suffixes = GEOMETRY_SUFFIXES if is_folder else SCAN_SUFFIXES
+        if scans := _of_format(listing, files, suffixes):
+            by_name.setdefault(entry.name if is_folder else entry.stem, []).extend(scans)
+        elif is_folder or not has_suffix(entry, _SIDECARS):
+            left_out.append(entry)
+
     for name, paths in by_name.items():
         # An image beside a mesh of the same name is its texture.
         paths = [path for path in paths if has_suffix(path, GEOMETRY_SUFFIXES)] or paths
         if len(paths) > 1:
-            problem = f"{name!r} has several scans: {some_of([path.name for path in paths])}"
+            problem = f"{name!r} has several scans: {some_of([shown(p, folder) for p in paths])}"
             listing.report(shown(folder, listing.folder), problem, "Keep one")
         listing.objects.append(ObjectRow(name, ScanFile(paths[0])))
-    if not by_name:
+    for entry in left_out:
+        _report_left_out(listing, entry, by_name.keys())
+    if not by_name and not left_out:
         listing.report(folder.name, "it holds no scans", "Add one for each object, named after it")
+
+
+def _report_left_out(listing: Listing, entry: Path, objects: Collection[str]) -> None:
+    name = entry.name if entry.is_dir() else entry.stem
+    fault = "it holds no mesh" if entry.is_dir() else "it is not a scan"
+    file, remedy = shown(entry, listing.folder), "Export it as PLY, or move it away"
+    if objects and (name in objects or has_suffix(entry, _DOCUMENTS)):
+        problem = f"it is ignored, as {fault} of a known format"
+        listing.report(file, problem, remedy, severity="warning")
+    else:
+        problem = f"{fault} of a known format, so {name!r} would be missing from the gallery"
+        listing.report(file, problem, remedy)
 
 
 def _add_photos(listing: Listing, paths: list[Path], label: str) -> bool:
     """Whether any of the files was a photo."""
-    photos = _usable(listing, paths, IMAGE_SUFFIXES, "a photo")
+    paths = _named(listing, paths)
+    photos = _of_format(listing, paths, IMAGE_SUFFIXES)
     for path in photos:
         listing.photos.append(PhotoRow(shown(path, listing.folder), PhotoFile(path), label))
+    for path in set(paths).difference(photos):
+        if not has_suffix(path, _SIDECARS):
+            listing.report(
+                shown(path, listing.folder),
+                "it is ignored, as it is not a photo of a known format",
+                "Convert it, or move it away",
+                severity="warning",
+            )
     return bool(photos)
 
 
-def _usable(listing: Listing, paths: list[Path], suffixes: frozenset[str], role: str) -> list[Path]:
-    usable = []
+def _named(listing: Listing, paths: list[Path]) -> list[Path]:
+    """Those whose names can be printed. The others are reported."""
     for path in paths:
         if _UNDECODABLE.search(str(path)):
             name = _UNDECODABLE.sub("?", shown(path, listing.folder))
             listing.report(name, "its name is not valid text on this system", "Rename it")
-        elif has_suffix(path, suffixes):
-            usable.append(path)
-            if not path.is_file():  # a link that leads nowhere
-                listing.locator.missing.add(path)
-        elif not has_suffix(path, _SIDECARS):
-            listing.report(
-                shown(path, listing.folder),
-                f"it is ignored, as it is not {role} of a known format",
-                "Convert it, or move it away",
-                severity="warning",
-            )
+    return [path for path in paths if not _UNDECODABLE.search(str(path))]
+
+
+def _of_format(listing: Listing, paths: list[Path], suffixes: frozenset[str]) -> list[Path]:
+    usable = [path for path in paths if has_suffix(path, suffixes)]
+    listing.locator.missing.update(path for path in usable if not path.is_file())  # broken links
     return usable

@@ -1,22 +1,22 @@
 """The layout with objects.csv and photos.csv."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from specrec.dataset import photos_sheet
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import NOT_IN_GALLERY, ObjectRow, PhotoFile, PhotoRow, ScanFile
+from specrec.dataset.model import ObjectRow, PhotoFile, ScanFile
+from specrec.dataset.models_info import MODELS_INFO, read_models_info
 from specrec.dataset.paths import find_named, visible_entries
-from specrec.dataset.sheets import Sheet
-from specrec.dataset.spelling import composed, suggest
+from specrec.dataset.sheets import Sheet, is_blank
+from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.dataset.tables import SUFFIXES, UnreadableError
+from specrec.scene import Material
 
-_OBJECT_COLUMNS = ("object", "scan", "kind", "mask", "albedo", "mirror")
-_LIGHT = ("light_x", "light_y", "light_z")
-_PHOTO_COLUMNS = ("photo", "object", "reference", "mask", *_LIGHT)
+_OBJECT_COLUMNS = ("object", "scan", "kind", "mask", "albedo", "mirror", "material")
 _KINDS = ("normals", "depth", "silhouette")
-_MAX_SUGGESTIONS = 200  # each searches all the names
+_MATERIALS = get_args(Material)
 
 
 def fits(folder: Path) -> bool:
@@ -50,21 +50,42 @@ def read(listing: Listing) -> None:
     objects = open_sheet(
         listing, "objects", _OBJECT_COLUMNS, required=["object", "scan"], numeric=["mirror"]
     )
-    photos = open_sheet(listing, "photos", _PHOTO_COLUMNS, required=["photo"], numeric=_LIGHT)
-    for sheet, read_rows in ((objects, _read_objects), (photos, _read_photos)):
-        if sheet is not None:
-            read_rows(listing, sheet)
-    if objects is not None and not objects.rows:
-        objects.report(None, "it lists no objects", "Add a row for each scan")
-    if photos is not None and not photos.rows:
-        remedy = "Add a row for each; until then objects are known by their shape alone"
-        listing.report(photos.name, "it lists no photos", remedy, severity="warning")
+    if objects is not None:
+        _read_objects(listing, objects)
+        _read_symmetries(listing)
+        if not objects.rows:
+            objects.report(None, "it lists no objects", "Add a row for each scan")
+    if not any(path.stem.casefold() == "photos" for path in visible_entries(listing.folder)):
+        return  # a gallery of scans alone
+    photos = open_sheet(
+        listing, "photos", photos_sheet.COLUMNS, required=["photo"], numeric=photos_sheet.NUMERIC
+    )
+    if photos is not None:
+        photos_sheet.read_photos(listing, photos)
+        if not photos.rows:
+            remedy = "Add a row for each; until then objects are known by their scans alone"
+            listing.report(photos.name, "it lists no photos", remedy, severity="warning")
+
+
+def _read_symmetries(listing: Listing) -> None:
+    names = {composed(name): name for name in listing.object_places}
+    stated = {composed(k): info for k, info in read_models_info(listing, listing.folder).items()}
+    listing.models = {names[name]: info for name, info in stated.items() if name in names}
+    if strangers := sorted(stated.keys() - names.keys()):
+        problem = f"there is no object named {some_of(strangers)}"
+        listing.report(MODELS_INFO, problem, "Use the names in objects.csv", severity="warning")
 
 
 def _read_objects(listing: Listing, sheet: Sheet) -> None:
     locate = listing.locator.locate
     first_rows: dict[str, int] = {}
-    for row, (name, scan, typed_kind, mask, albedo, typed_mirror) in sheet.rows:
+    unknown_materials: dict[str, int] = {}
+    for row, (name, scan, typed_kind, mask, albedo, typed_mirror, typed_material) in sheet.rows:
+        material: Any = typed_material.casefold()
+        if material in _MATERIALS:
+            listing.materials[name] = material
+        elif not is_blank(material):
+            unknown_materials.setdefault(typed_material, row)
         kind: Any = typed_kind.casefold() or None
         if kind not in (*_KINDS, None):
             remedy = suggest(kind, _KINDS, f"Use one of {', '.join(_KINDS)}, or leave it empty")
@@ -86,46 +107,13 @@ def _read_objects(listing: Listing, sheet: Sheet) -> None:
             scan_file = ScanFile(locate(scan), kind, locate(mask) if mask else None)
             albedo_file = PhotoFile(locate(albedo)) if albedo else None
             listing.objects.append(ObjectRow(name, scan_file, albedo_file, mirror))
+    _report_materials(listing, sheet, unknown_materials)
 
 
-def _read_photos(listing: Listing, sheet: Sheet) -> None:
-    locate = listing.locator.locate
-    names = {composed(name): name for name in listing.object_places}
-    first_rows: dict[Path, int] = {}
-
-    @cache
-    def remedy_for(label: str) -> str:
-        known = names.values() if remedy_for.cache_info().currsize < _MAX_SUGGESTIONS else ()
-        return suggest(label, known, f"If it is not in the gallery, write {NOT_IN_GALLERY}")
-
-    for row, (name, label, reference, mask, *typed_light) in sheet.rows:
-        light = _read_light(sheet, row, typed_light) if any(typed_light) else None
-        if composed(label) in names:
-            label = names[composed(label)]
-        elif label.casefold() == NOT_IN_GALLERY:
-            label = NOT_IN_GALLERY
-        elif label and names:
-            sheet.report(row, f"there is no object named {label!r}", remedy_for(label))
-
-        if not name:
-            sheet.report(row, "the photo's file is not given", "Fill it in, or delete the row")
-            continue
-        path = locate(name)
-        if (first := first_rows.setdefault(path, row)) != row:
-            sheet.report(row, f"{name} is also in row {first}", "List each photo once")
-            continue
-        listing.photo_places[name] = sheet.name, row
-        file = PhotoFile(path, locate(mask) if mask else None, light)
-        listing.photos.append(PhotoRow(name, file, label, composed(reference)))
-
-
-def _read_light(sheet: Sheet, row: int, cells: list[str]) -> tuple[float, float, float] | None:
-    values = sheet.numbers(row, _LIGHT, cells)
-    if values is None or values == [None] * 3:
-        return None
-    x, y, z = values
-    if x is None or y is None or z is None or not any(values):
-        problem = "the light's direction is incomplete or zero"
-        sheet.report(row, problem, "Fill in light_x, light_y and light_z, or leave all three empty")
-        return None
-    return x, y, z
+def _report_materials(listing: Listing, sheet: Sheet, unknown: dict[str, int]) -> None:
+    """Only a warning, because a catalogue's own column may say porcelain or brass."""
+    if unknown:
+        first, row = next(iter(unknown.items()))
+        problem = f"the dataset's material is used in place of {some_of(sorted(unknown))}"
+        remedy = suggest(first, _MATERIALS, f"Write {' or '.join(_MATERIALS)}")
+        listing.report(sheet.name, problem, remedy, row, severity="warning")

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from specrec.dataset.model import ObjectRow, PhotoRow, Problem
+from specrec.dataset.model import ModelInfo, ObjectRow, PhotoRow, Problem
 from specrec.dataset.paths import Locator
+from specrec.scene import Material
 
 Severity = Literal["error", "skip", "warning"]
 
@@ -19,7 +20,10 @@ class Listing:
     # For messages: the sheet and row, if any, that each name came from.
     object_places: dict[str, tuple[str, int]] = field(default_factory=dict)
     photo_places: dict[str, tuple[str, int]] = field(default_factory=dict)
+    refused: list[Problem] = field(default_factory=list)
     landmarks: tuple[str, ...] = ()
+    materials: dict[str, Material] = field(default_factory=dict)  # of the objects that state one
+    models: dict[str, ModelInfo] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:
@@ -35,3 +39,8 @@ class Listing:
         severity: Severity = "error",
     ) -> None:
         self.problems.append(Problem(file, problem, remedy, row, severity))
+
+    def refuse(self, photo: str, problem: str, remedy: str) -> None:
+        """Report a query that is left out."""
+        self.report(photo, problem, remedy, severity="skip")
+        self.refused.append(self.problems[-1])

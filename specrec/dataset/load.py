@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 
-from specrec.dataset import layout_diligent, layout_folders, layout_sheets
+from specrec.dataset import layout_bop, layout_diligent, layout_folders, layout_sheets
 from specrec.dataset.frame import find_frame
 from specrec.dataset.landmarks import attach_landmarks
 from specrec.dataset.listing import Listing
@@ -30,6 +30,7 @@ _LAYOUTS = (
     Layout("sheets", layout_sheets.fits, layout_sheets.read, Options()),
     Layout("scans/ beside photos/<object>/", layout_folders.fits, layout_folders.read, Options()),
     Layout("DiLiGenT", layout_diligent.fits, layout_diligent.read, layout_diligent.DEFAULTS),
+    Layout("BOP", layout_bop.fits, layout_bop.read, layout_bop.DEFAULTS),
 )
 
 
@@ -41,8 +42,8 @@ def find_layout(folder: Path) -> Layout:
         if layout.fits(folder):
             return layout
     raise InputError(
-        f"{folder} is not a dataset. It needs objects.csv and photos.csv, "
-        "or scans/ beside photos/<object>/, or DiLiGenT's pmsData"
+        f"{folder} is not a dataset. It needs scans/, or objects.csv and photos.csv, "
+        "or BOP's models/, or DiLiGenT's pmsData"
     )
 
 
@@ -67,7 +68,8 @@ def load_dataset(folder: Path) -> Dataset:
 
     listing.objects.sort(key=attrgetter("name"))
     listing.photos.sort(key=attrgetter("name"))
-    protocols = resolve_protocols(listing, options.material)
+    options = _settle_materials(listing, options)
+    protocols = resolve_protocols(listing, options)
     if options.registration == "landmarks":
         attach_landmarks(listing)
     if options.registration == "rig":
@@ -83,4 +85,16 @@ def load_dataset(folder: Path) -> Dataset:
         protocols=protocols,
         landmarks=listing.landmarks,
         problems=tuple(sorted(listing.problems, key=lambda each: (each.file, each.row or 0))),
+        models=listing.models,
+        refused=tuple(sorted(listing.refused, key=str)),
     )
+
+
+def _settle_materials(listing: Listing, options: Options) -> Options:
+    """Give each object its material. One that all of them share is also the dataset's."""
+    listing.objects = [
+        replace(row, material=listing.materials.get(row.name, options.material))
+        for row in listing.objects
+    ]
+    materials = {row.material for row in listing.objects}
+    return replace(options, material=materials.pop()) if len(materials) == 1 else options

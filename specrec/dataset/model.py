@@ -1,7 +1,7 @@
 """A dataset once it has been understood, whatever its layout on disk."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -11,6 +11,15 @@ NOT_IN_GALLERY = "none"
 
 Points = tuple[tuple[float, ...], ...]
 """Landmarks in the order of their names: (x, y) on an image, (x, y, z) on a mesh or cloud."""
+
+Box = tuple[float, float, float, float]
+"""x, y, width and height, in pixels from the photo's top left."""
+
+Camera = tuple[float, float, float, float]
+"""fx, fy, cx and cy in pixels, as OpenCV has them."""
+
+Targets = tuple[tuple[str, int], ...]
+"""The objects to look for in a photo, each with its number of instances."""
 
 
 def absolute(folder: Path) -> Path:
@@ -30,6 +39,8 @@ class Options:
     front: str = "z"
     normal_y: Literal["up", "down"] = "up"
     frame: tuple[int, int] | None = None  # a rig's photo height and width; found, never typed
+    references: Literal["first", "none"] = "first"  # which photo is the default reference
+    find: Literal["one", "all"] = "one"
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,9 @@ class PhotoFile:
     light: tuple[float, float, float] | None = None
     landmarks: Points = ()
     intensity: tuple[float, float, float] | None = None  # the lamp's calibrated R, G, B
+    box: Box | None = None
+    camera: Camera | None = None
+    targets: Targets | None = None  # None: any object may be there
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,7 @@ class ScanFile:
     kind: Literal["normals", "depth", "silhouette"] | None = None  # None: the file decides
     mask: Path | None = None
     landmarks: Points = ()
+    side_files: tuple[Path, ...] = ()  # the materials and textures that it names
 
 
 @dataclass(frozen=True)
@@ -57,14 +72,50 @@ class ObjectRow:
     scan: ScanFile
     albedo: PhotoFile | None = None
     mirror: float | None = None
+    material: Material = "opaque"  # its own, or else the dataset's
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Where an object truly lies in a photo. For evaluation alone."""
+
+    object: str
+    rotation: tuple[float, ...]  # nine numbers, row by row; R x + t is in the camera's axes
+    translation: tuple[float, ...]  # in the scan's units
+    visibility: float = 1.0  # the share of it that can be seen
+    box: Box | None = None  # round that share
+    counts: bool = True  # whether it has to be found
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """How to measure the errors of an object's poses, in its scan's frame. For evaluation alone."""
+
+    diameter: float | None = None
+    discrete_symmetries: tuple[tuple[float, ...], ...] = ()  # 4 x 4 matrices, row by row
+    continuous_symmetries: tuple[Points, ...] = ()  # each an axis and a point on it
+    mesh: Path | None = None  # whose vertices stand in for the scan's
+
+
+@dataclass(frozen=True)
+class BopImage:
+    split: str  # its folder's name, such as test_primesense
+    scene: int
+    image: int
 
 
 @dataclass(frozen=True)
 class PhotoRow:
-    name: str  # as spelled in the sheet
+    name: str  # unique: the photo, followed by any box and mask
     file: PhotoFile
     label: str = ""  # the true object, NOT_IN_GALLERY, or empty if not known
     reference: str = ""  # the protocol in which it is its object's reference, `default` included
+    photo: str = ""  # as spelled in the sheet, and as results show it; by default the name
+    truth: tuple[Instance, ...] | None = None  # None if not known
+    bop: BopImage | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "photo", self.photo or self.name)
 
 
 @dataclass(frozen=True)
@@ -90,6 +141,8 @@ class Dataset:
     protocols: tuple[str, ...]  # sorted; at least one
     problems: tuple[Problem, ...] = ()
     landmarks: tuple[str, ...] = ()  # their names, in the order of every file's points
+    models: dict[str, ModelInfo] = field(default_factory=dict)  # by object; most have none
+    refused: tuple[Problem, ...] = ()  # those problems that kept a query out of `photos`
 
 
 Record = TypeVar("Record", Options, PhotoFile, ScanFile)
@@ -103,4 +156,6 @@ def restore(kind: type[Record], fields: dict[str, Any]) -> Record:
 
     values = {key: typed(value) for key, value in fields.items()}
     values |= {key: Path(fields[key]) for key in ("path", "mask") if fields.get(key)}
+    if "side_files" in fields:
+        values["side_files"] = tuple(map(Path, fields["side_files"]))
     return kind(**values)

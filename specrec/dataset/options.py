@@ -21,6 +21,8 @@ _CHOICES = {
     "up": _AXES,
     "front": _AXES,
     "normal_y": ("up", "down"),
+    "references": ("none",),
+    "find": ("one", "all"),
 }
 _KEYS = (*_CHOICES, "pixel_size")
 
@@ -84,7 +86,8 @@ def _read_entries(path: Path) -> list[tuple[int, str, str]]:
 def _read_choice(key: str, text: str) -> str:
     choice = text.removeprefix("+")
     if choice not in _CHOICES[key]:
-        raise ValueError(f"{key} cannot be {text!r}", f"Use one of {', '.join(_CHOICES[key])}")
+        remedy = f"Use one of {', '.join(_CHOICES[key])}, or leave the key out"
+        raise ValueError(f"{key} cannot be {text!r}", remedy)
     return choice
 
 

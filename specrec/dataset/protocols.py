@@ -4,27 +4,43 @@ from collections import defaultdict
 from dataclasses import replace
 
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import NOT_IN_GALLERY
-from specrec.dataset.paths import shown
-from specrec.dataset.spelling import composed, some_of, suggest
-from specrec.scene import Material
+from specrec.dataset.model import NOT_IN_GALLERY, Options
+from specrec.dataset.spelling import closest, composed, some_of
 
 DEFAULT = "default"
 _NEGATIVES = {"no", "n", "false", "0", "na", "n/a", "nan", "none", "-", "query"}
+_FEWEST_CATALOGUE_NUMBERS = 3
 
 
-def resolve_protocols(listing: Listing, material: Material) -> tuple[str, ...]:
-    """Name the protocols, mark the default references if need be, and report those missing."""
-    needy = {row.name for row in listing.objects if material != "glass" and row.albedo is None}
+def resolve_protocols(listing: Listing, options: Options) -> tuple[str, ...]:
+    """Name the protocols, and mark the default references if none is typed."""
+    if _report_catalogue_numbers(listing):
+        listing.photos = [replace(photo, reference="") for photo in listing.photos]
+        return (DEFAULT,)
     covered = _typed_references(listing)
-    if not covered:
-        covered[DEFAULT] = _mark_default_references(listing, needy)
-        names = {row.name for row in listing.objects}
-        if not any(photo.label in names for photo in listing.photos):
-            return (DEFAULT,)  # recognition by shape alone
-    for protocol in sorted(covered):
-        _report_uncovered(listing, protocol, sorted(needy - covered[protocol]), covered)
-    return tuple(sorted(covered))
+    _report_misspelt(listing, covered)
+    if not covered and options.references != "none":
+        _mark_default_references(listing)
+    return tuple(sorted(covered)) or (DEFAULT,)
+
+
+def _report_catalogue_numbers(listing: Listing) -> bool:
+    """Whether most values of `reference` go with few objects each, as no protocol does."""
+    labels: dict[str, set[str]] = defaultdict(set)
+    for photo in listing.photos:
+        if photo.reference:
+            labels[photo.reference].add(photo.label)
+    few = max(1, len(listing.objects) // 10) if len(listing.objects) > 1 else 0
+    narrow = sorted(value for value, named in labels.items() if len(named) <= few)
+    if len(narrow) < _FEWEST_CATALOGUE_NUMBERS or 2 * len(narrow) <= len(labels):
+        return False
+    listing.report(
+        next(iter(listing.photo_places.values()), ("photos.csv",))[0],
+        f"the column reference seems to hold catalogue numbers ({some_of(narrow, shown=3)}), "
+        "and each would become a protocol",
+        "Rename that column: it is for marking reference photos, with a word such as frontal",
+    )
+    return True
 
 
 def _typed_references(listing: Listing) -> dict[str, set[str]]:
@@ -37,7 +53,7 @@ def _typed_references(listing: Listing) -> dict[str, set[str]]:
         if photo.reference.casefold() in _NEGATIVES:
             negatives.setdefault(photo.reference, (sheet, row))
         elif photo.label in ("", NOT_IN_GALLERY):
-            problem = f"{photo.name} is a reference of no object in the gallery"
+            problem = f"{photo.photo} is a reference of no object in the gallery"
             listing.report(sheet, problem, "Name its object, or empty its reference cell", row)
         else:
             covered[photo.reference].add(photo.label)
@@ -47,38 +63,24 @@ def _typed_references(listing: Listing) -> dict[str, set[str]]:
     return covered
 
 
-def _mark_default_references(listing: Listing, needy: set[str]) -> set[str]:
+def _mark_default_references(listing: Listing) -> None:
     photos = listing.photos
-    paths = [composed(photo.name).replace("\\", "/").removeprefix("./") for photo in photos]
-    covered = set()
+    paths = [composed(photo.photo).replace("\\", "/").removeprefix("./") for photo in photos]
+    waiting = {row.name for row in listing.objects if row.material != "glass" and not row.albedo}
     for index in sorted(range(len(photos)), key=paths.__getitem__):
-        label = photos[index].label
-        if label in needy and label not in covered:
-            covered.add(label)
+        if photos[index].label in waiting:
+            waiting.remove(photos[index].label)
             photos[index] = replace(photos[index], reference=DEFAULT)
-    return covered
 
 
-def _report_uncovered(
-    listing: Listing, protocol: str, names: list[str], covered: dict[str, set[str]]
-) -> None:
-    if not names:
-        return
-    fuller = [other for other in covered if len(covered[other]) > len(covered[protocol])]
-    if fuller and len(names) > len(covered[protocol]):  # likelier one slip than many
-        photo = next(photo for photo in listing.photos if photo.reference == protocol)
-        sheet, row = listing.photo_places.get(photo.name, (photo.name, None))
-        problem = f"the protocol {protocol!r} has no reference for {some_of(names)}"
-        remedy = suggest(protocol, fuller, "Every object needs a reference in every protocol")
-        listing.report(sheet, problem, remedy, row)
-        return
-    scans = {row.name: row.scan.path for row in listing.objects}
-    remedy = (
-        "Add a photo of it"
-        if list(covered) == [DEFAULT]
-        else f"Write {protocol} in the reference column of one of its photos"
-    )
-    for name in names:
-        file, row = listing.object_places.get(name, (shown(scans[name], listing.folder), None))
-        problem = f"{name!r} has no reference photo in the protocol {protocol!r}"
-        listing.report(file, problem, f"{remedy}, or remove the object", row)
+def _report_misspelt(listing: Listing, covered: dict[str, set[str]]) -> None:
+    """A protocol of few objects, whose name is nearly that of a fuller one."""
+    for protocol, names in covered.items():
+        fuller = [other for other in covered if len(covered[other]) > len(names)]
+        meant = closest(protocol, fuller, cutoff=0.75)
+        if meant is not None and 2 * len(names) < len(listing.objects):
+            photo = next(photo for photo in listing.photos if photo.reference == protocol)
+            sheet, row = listing.photo_places.get(photo.name, (photo.name, None))
+            problem = f"the protocol {protocol!r} has references for {some_of(sorted(names))} alone"
+            remedy = f"Did you mean {meant!r}? If not, give it a name less like that"
+            listing.report(sheet, problem, remedy, row)

@@ -15,8 +15,9 @@ def check_listing(listing: Listing, options: Options) -> None:
     _check_objects(listing)
     _check_photos(listing)
     _check_scale(listing, options)
-    if options.material == "glass":
-        _check_glass(listing, options)
+    _check_glass(listing, options)
+    if options.registration == "landmarks":
+        _check_one_row_each(listing)
 
 
 def _check_objects(listing: Listing) -> None:
@@ -48,7 +49,7 @@ def _check_photos(listing: Listing) -> None:
             if path is not None and path in missing:
                 subject = role if path == photo.file.path else f"its mask {path.name}"
                 problem = f"{subject} does not exist{listed}"
-                listing.report(photo.name, problem, _remedy_for_missing(path), severity=severity)
+                listing.report(photo.photo, problem, _remedy_for_missing(path), severity=severity)
                 break
 
 
@@ -78,17 +79,27 @@ def _check_scale(listing: Listing, options: Options) -> None:
 
 
 def _check_glass(listing: Listing, options: Options) -> None:
-    if options.registration not in ("rig", "landmarks"):
+    if not any(row.material == "glass" for row in listing.objects):
+        return
+    if options.registration not in ("auto", "rig", "landmarks"):
         listing.report(
             _SETTINGS,
-            f"glass has no outline to find, so registration cannot be {options.registration}",
-            "Set `registration: rig`, or add landmarks.csv",
+            f"glass has no backdrop to cut away, so registration cannot be {options.registration}",
+            "Use auto or rig, or add landmarks.csv",
         )
-    unlit = [photo.name for photo in listing.photos if photo.file.light is None]
-    remedy = "Give its rough direction in the columns light_x, light_y and light_z of photos.csv"
-    if unlit and len(unlit) == len(listing.photos):
-        listing.report("photos.csv", "glass needs to know where each photo's lamp is", remedy)
-        return
-    for name in unlit:
-        file, row = listing.photo_places.get(name, (name, None))
-        listing.report(file, f"glass needs to know where the lamp of {name} is", remedy, row)
+    for photo in listing.photos if options.material == "glass" else ():
+        if photo.file.light is not None and photo.file.light[2] <= 0:
+            file, row = listing.photo_places.get(photo.name, (photo.photo, None))
+            problem = f"the lamp of {photo.photo} is not on the camera's side of the glass"
+            remedy = "Give the direction towards the lamp, with light_z above zero, or none"
+            listing.report(file, problem, remedy, row)
+
+
+def _check_one_row_each(listing: Listing) -> None:
+    seen = set()
+    for photo in listing.photos:
+        if photo.file.path in seen:
+            file, row = listing.photo_places.get(photo.name, (photo.photo, None))
+            problem = f"{photo.photo} has several rows, and its landmarks can mark only one object"
+            listing.report(file, problem, "Keep one row, or set `registration: auto`", row)
+        seen.add(photo.file.path)

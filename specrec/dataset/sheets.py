@@ -7,11 +7,13 @@ from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 
+from specrec.dataset.hints import CellError
 from specrec.dataset.model import Problem
 from specrec.dataset.spelling import closest
 from specrec.dataset.tables import UnreadableError, column_name, read_table
 
 _NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_CATALOGUE_WORDS = ("material",)  # a heading like these, such as Materials, may well be meant
 _GROUPING = re.compile(r"[\s'’]")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 may be a thousand or about one
 _DECIMAL_MARK = re.compile(r"([.,])\d*(?:[eE][+-]?\d+)?\s*%?$")
@@ -39,7 +41,7 @@ class Sheet:
         self._delimiter, table = read_table(path, columns, required)
         number, headings = next(table)
         names = [column_name(heading) for heading in headings]
-        _check_headings(path, number, names, columns)
+        problems += _check_headings(path, number, names, columns)
 
         width = len(names)
         pick = itemgetter(*(names.index(name) if name in names else width for name in columns))
@@ -63,22 +65,24 @@ class Sheet:
         self, row: int, columns: Sequence[str], cells: Sequence[str]
     ) -> list[float | None] | None:
         """Each cell's value, None where it is empty. If one is no number: a report, and None."""
-        values: list[float | None] = []
-        for column, cell in zip(columns, cells, strict=True):
-            grouped = _GROUPED.fullmatch(cell)
-            if grouped and self._may_group(grouped[1]):
-                self.report(
-                    row,
-                    f"{column} is {cell}, where {grouped[1]!r} may mark thousands or decimals",
-                    "Use one decimal mark throughout, and no thousands separators",
-                )
-                return None
-            try:
-                values.append(None if cell.casefold() in _NO_NUMBER else parse_number(cell))
-            except ValueError:
-                self.report(row, f"{column} is {cell!r}, not a number", "Write it like 0.25")
-                return None
-        return values
+        try:
+            return list(map(self.number, columns, cells))
+        except CellError as error:
+            self.report(row, error.problem, error.remedy)
+            return None
+
+    def number(self, column: str, cell: str) -> float | None:
+        """A cell's value, None if it is empty. Raises `CellError`."""
+        grouped = _GROUPED.fullmatch(cell)
+        if grouped and self._may_group(grouped[1]):
+            raise CellError(
+                f"{column} is {cell}, where {grouped[1]!r} may mark thousands or decimals",
+                "Use one decimal mark throughout, and no thousands separators",
+            )
+        try:
+            return None if is_blank(cell) else parse_number(cell)
+        except ValueError:
+            raise CellError(f"{column} is {cell!r}, not a number", "Write it like 0.25") from None
 
     def _may_group(self, mark: str) -> bool:
         """Whether a point or comma before three digits could be a thousands separator."""
@@ -94,6 +98,11 @@ class Sheet:
         cells = (cells[index] for _, cells in self.rows for index in self._numeric)
         marks = (_DECIMAL_MARK.search(cell) for cell in cells if not _GROUPED.fullmatch(cell))
         return {mark[1] for mark in marks if mark}
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell for numbers says that there are none."""
+    return cell.casefold() in _NO_NUMBER
 
 
 def parse_number(text: str) -> float:
@@ -112,17 +121,20 @@ def parse_number(text: str) -> float:
     return value
 
 
-def _check_headings(path: Path, row: int, names: list[str], columns: Sequence[str]) -> None:
+def _check_headings(
+    path: Path, row: int, names: list[str], columns: Sequence[str]
+) -> list[Problem]:
     """Extra columns are ignored, so a misspelt one would quietly change the result."""
+    warnings = []
     absent = [column for column in columns if column not in names]
     for name in names:
         if name in columns:
             if names.count(name) > 1:
                 raise UnreadableError(path, f"two columns are named {name}", "Rename one", row)
         elif meant := closest(name, absent, cutoff=0.87):
-            raise UnreadableError(
-                path,
-                f"the heading {name!r} looks like a misspelling of {meant}",
-                f"Rename it {meant}, or to something unlike it if it is to be ignored",
-                row,
-            )
+            problem = f"the heading {name!r} looks like a misspelling of {meant}"
+            remedy = f"Rename it {meant}, or to something unlike it if it is to be ignored"
+            if meant not in _CATALOGUE_WORDS:
+                raise UnreadableError(path, problem, remedy, row)
+            warnings.append(Problem(path.name, problem, remedy, row, "warning"))
+    return warnings

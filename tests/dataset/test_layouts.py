@@ -29,15 +29,44 @@ def test_folders_of_photos_beside_scans(write, folder):
 
 def test_faults_of_folders(write, folder):
     names = ["scans/jug.ply", "scans/jug.stl", "scans/vase.ply", "scans/cup.blend"]
+    names += ["scans/vase.blend", "scans/notes.pdf"]
     write(dict.fromkeys([*names, "photos/jug/1.png", "photos/vaze/1.png"], ""))
     problems = load_dataset(folder).problems
     assert [(each.file, each.severity) for each in problems] == [
         ("photos/vaze", "error"),
         ("scans", "error"),
-        ("scans/cup.blend", "warning"),
-        ("scans/vase.ply", "error"),
+        ("scans/cup.blend", "error"),
+        ("scans/notes.pdf", "warning"),
+        ("scans/vase.blend", "warning"),
     ]
     assert "Did you mean 'vase'?" in problems[0].remedy
+    assert "'cup' would be missing from the gallery" in problems[2].problem
+
+
+def test_scans_alone_are_a_gallery_and_a_scan_may_be_a_folder(write, folder):
+    names = ["jug.ply", "1998.42/export/model.obj", "1998.42/export/skin.jpg", "1998.42/notes.txt"]
+    write({f"scans/{name}": "" for name in names})
+    dataset = load_dataset(folder)
+    assert (dataset.photos, dataset.problems, dataset.protocols) == ((), (), ("default",))
+    assert [(row.name, row.scan.path.name) for row in dataset.objects] == [
+        ("1998.42", "model.obj"),
+        ("jug", "jug.ply"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["cup/a.obj", "cup/b.ply"], "'cup' has several scans: cup/a.obj, cup/b.ply"),
+        (["cup/a.obj", "cup.ply"], "'cup' has several scans"),
+        (["cup/a.blend", "cup/a.png"], "it holds no mesh"),
+    ],
+)
+def test_a_scan_folder_holds_one_mesh(write, folder, names, message):
+    write({f"scans/{name}": "" for name in ["jug.ply", *names]})
+    (problem,) = load_dataset(folder).problems
+    assert problem.severity == "error"
+    assert message in problem.problem
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

@@ -49,6 +49,59 @@ def test_glass_needs_no_references(load):
     assert (references(dataset), dataset.problems) == (["", ""], ())
 
 
+@pytest.mark.parametrize("yaml", [GLASS, "material: glass"])
+def test_glass_needs_no_light(load, yaml):
+    assert load(yaml=yaml).problems == ()
+    assert load(photos=LIT + "photos/3.png,vase", yaml=yaml).problems == ()
+
+
+def test_no_object_needs_a_reference(load):
+    dataset = load(photos=PROTOCOLS.replace("vase,frontal", "vase,"))
+    assert (references(dataset), dataset.problems) == (["frontal", "", ""], ())
+    dataset = load(photos="photo,object\nphotos/1.png,jug")
+    assert (references(dataset), dataset.problems) == (["default"], ())
+
+
+def test_references_none_leaves_every_photo_a_query(load):
+    dataset = load(yaml="references: None\nfind: all")
+    assert (references(dataset), dataset.protocols) == (["", "", ""], ("default",))
+    assert (dataset.options.find, dataset.problems) == ("all", ())
+
+
+def test_objects_alone_are_a_gallery_unless_there_are_photos(write, folder):
+    write({"objects.csv": "object,scan\njug,jug.ply", "jug.ply": ""})
+    assert load_dataset(folder).problems == ()
+    write({"photos/1.png": ""})
+    assert [each.problem for each in load_dataset(folder).problems] == ["the sheet is missing"]
+
+
+def test_each_object_has_its_own_material_or_the_datasets(load):
+    sheet = "object,scan,Material\njug,scans/jug.ply,Glass\nvase,scans/vase.ply,"
+    mixed = load(objects=sheet)
+    assert [row.material for row in mixed.objects] == ["glass", "opaque"]
+    assert (references(mixed), mixed.options.material) == (["", "", "default"], "opaque")
+    assert load(objects=sheet + "glass").options.material == "glass"
+    assert load(objects=sheet, yaml="material: glass").objects[1].material == "glass"
+
+
+@pytest.mark.parametrize("heading", ["material", "materials"])
+def test_a_catalogues_own_column_of_materials_is_one_warning(load, heading):
+    dataset = load(
+        objects=f"object,scan,{heading}\njug,scans/jug.ply,tin\nvase,scans/vase.ply,clay"
+    )
+    assert [each.severity for each in dataset.problems] == ["warning"]
+    assert {row.material for row in dataset.objects} == {"opaque"}
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_catalogue_numbers_under_reference_are_one_error(fault, labelled):
+    objects = "object,scan\n" + "".join(f"{n},scans/jug.ply\n" for n in range(20))
+    rows = "".join(f"{n}.png,{n // 2 if labelled else ''},INV-{n}\n" for n in range(40))
+    files = [f"{n}.png" for n in range(40)]
+    message = fault(objects=objects, photos="photo,object,Reference\n" + rows, files=files)
+    assert "photos.csv: the column reference seems to hold catalogue numbers (INV-0, " in message
+
+
 def test_a_measured_albedo_needs_no_reference(load, folder):
     objects = "object,scan,albedo,mirror\njug,scans/jug.ply,jug.png,4%\nvase,scans/vase.ply"
     dataset = load(objects=objects, files=["jug.png"])
@@ -96,13 +149,11 @@ def test_all_problems_come_at_once(load):
         ({"photos": PROTOCOLS + ".\\photos\\2.png,jug,"}, "is also in row 3"),
         ({"photos": PROTOCOLS.replace("1.png", "9.png")}, "the reference photo does not exist"),
         ({"photos": PROTOCOLS.replace("photos/1", "C:\\1")}, "without a drive letter"),
-        ({"photos": PROTOCOLS.replace("vase,frontal", "vase,")}, "row 3: 'vase' has no reference"),
         ({"photos": PROTOCOLS.replace("jug,\n", "none,frontal\n")}, "reference of no object"),
         ({"photos": PROTOCOLS.replace("jug,\n", "jug,no\n")}, "Leave the cell empty"),
-        ({"photos": "photo,object\nphotos/1.png,jug"}, "'vase' has no reference"),
-        ({"photos": LIT, "yaml": "material: glass"}, "glass has no outline"),
-        ({"yaml": GLASS}, "glass needs to know where each photo's lamp is"),
-        ({"photos": LIT + "photos/3.png,vase", "yaml": GLASS}, "row 4: glass needs to know"),
+        ({"yaml": "material: glass\nregistration: turntable"}, "cannot be turntable"),
+        ({"photos": LIT.replace("1,0,1", "1,0,0"), "yaml": GLASS}, "row 3: the lamp of photos/2"),
+        ({"yaml": "find: every"}, "Use one of one, all"),
         ({"yaml": "registration: rig"}, "pixel_size is needed"),
         ({"yaml": "registration: landmarks"}, "landmarks.csv: the sheet is missing"),
         ({"yaml": "# ours\nregistation: rig"}, "row 2: 'registation' is not a key. Did you mean"),
