@@ -8,8 +8,12 @@ from typing import Any, Literal, get_args
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from specrec.dataset.hints import BOX_COLUMNS
+from specrec.dataset.model import ModelInfo
+from specrec.dataset.models_info import MODELS_INFO, models_info_entry
 from specrec.demo import parts, solids, wares
 from specrec.demo.path_tracer import find_panoramas, read_panorama
 from specrec.demo.room import Camera, Tabletop, furnish, hold_camera, phone_picture
@@ -18,6 +22,7 @@ from specrec.demo.studio import quantise
 from specrec.demo.wares import Kind, Ware
 from specrec.demo.writer import DatasetWriter
 from specrec.errors import InputError
+from specrec.evaluation.pose_errors import place, pose_matrix
 from specrec.scene import Array
 
 Hint = Literal["box", "mask", "camera"]
@@ -89,18 +94,18 @@ def generate_handheld(folder: Path, recipe: HandheldRecipe) -> None:
         rng = np.random.default_rng([recipe.seed, 2, index])
         to_scan, unit = _scanner_frame(rng)
         vertices, faces = ware.scan
-        surface = unit * solids.moved(to_scan, vertices), faces
+        surface = unit * place(to_scan, vertices), faces
         scan = writer.mesh(f"scans/{name}.ply", surface, ware.colours)
         material = "glass" if ware.glaze.finish == "glass" else "opaque"
         writer.row("objects", object=name, scan=scan, material=material)
-        models[name] = _symmetries(ware, to_scan, unit)
+        models[name] = models_info_entry(_symmetries(ware, to_scan, unit))
         for _ in range(index, recipe.photos, recipe.objects):
             placement, camera, tracer = _telling_view(rng, recipe, ware, others)
             cells = _add_photo(writer, rng, recipe, camera, tracer, panoramas)
             pose = camera.pose @ placement @ np.linalg.inv(to_scan)
-            truth = {"true_R": _cell(pose[:3, :3]), "true_t": _cell(unit * pose[:3, 3])}
+            truth = pose_cells(pose[:3, :3], unit * pose[:3, 3])
             writer.row("photos", **cells, object=name, **truth)
-    writer.json("models_info.json", models)
+    writer.json(MODELS_INFO, models)
     writer.finish(references="none")
 
 
@@ -121,18 +126,15 @@ def _scanner_frame(rng: np.random.Generator) -> tuple[Array, float]:
     square = Rotation.create_group("O")
     rotation = Rotation.random(rng=rng) if rng.random() < 0.5 else square[rng.integers(len(square))]
     unit = rng.uniform(0.04, 0.1) * rng.choice([1, 39.37, 1000])
-    return solids.motion(rotation.as_matrix(), rng.uniform(-3, 3, 3)), unit
+    return pose_matrix(rotation.as_matrix(), rng.uniform(-3, 3, 3)), unit
 
 
-def _symmetries(ware: Ware, to_scan: Array, unit: float) -> dict[str, Any]:
-    """In the scan's frame, as BOP's models_info.json has them."""
+def _symmetries(ware: Ware, to_scan: Array, unit: float) -> ModelInfo:
+    """In the scan's frame."""
     frame = np.diag([unit, unit, unit, 1]) @ to_scan
     turns = [(frame @ turn @ np.linalg.inv(frame)).round(9).ravel() for turn in ware.symmetries]
-    axis = {"axis": to_scan[:3, 1].round(9).tolist(), "offset": frame[:3, 3].round(9).tolist()}
-    return {
-        "symmetries_discrete": [turn.tolist() for turn in turns],
-        "symmetries_continuous": [axis] if ware.revolved else [],
-    }
+    axis = tuple(to_scan[:3, 1].round(9)), tuple(frame[:3, 3].round(9))
+    return ModelInfo(None, tuple(map(tuple, turns)), (axis,) if ware.revolved else ())
 
 
 def _telling_view(
@@ -145,7 +147,7 @@ def _telling_view(
         rotation = solids.resting_rotation(rng, surface) if is_part else np.eye(3)
         points = surface[0] @ rotation.T
         lift = -points.min(axis=0) - np.ptp(points, axis=0) * (0.5, 0, 0.5) + (0, _GAP, 0)
-        placement = solids.motion(rotation, lift)
+        placement = pose_matrix(rotation, lift)
         camera = hold_camera(
             rng, points + lift, recipe.size, recipe.size * 3 // 4, recipe.elevations
         )
@@ -169,7 +171,7 @@ def _add_photo(
     recipe: HandheldRecipe,
     camera: Camera,
     tracer: RoomTracer,
-    panoramas: Sequence[Path],
+    panoramas: list[Path],
 ) -> dict[str, Any]:
     """Write a photo and its mask, and return what the sheet says of them."""
     real = panoramas and rng.random() < 0.5
@@ -197,8 +199,10 @@ def loose_box(
     corner, size = np.reshape(box, (2, 2))
     corners = np.array([corner, corner + size]) + size * rng.uniform(0, 0.1, (2, 2)) * [[-1], [1]]
     (left, top), (right, bottom) = np.rint(corners).clip(0, (width, height)).astype(int).tolist()
-    return {"box_x": left, "box_y": top, "box_width": right - left, "box_height": bottom - top}
+    return dict(zip(BOX_COLUMNS, (left, top, right - left, bottom - top), strict=True))
 
 
-def _cell(values: Array) -> str:
-    return " ".join(f"{value:.8g}" for value in values.ravel())
+def pose_cells(rotation: ArrayLike, translation: ArrayLike) -> dict[str, str]:
+    """The sheet's cells for a true pose."""
+    pose = {"true_R": np.ravel(rotation), "true_t": np.ravel(translation)}
+    return {column: " ".join(f"{value:.8g}" for value in each) for column, each in pose.items()}

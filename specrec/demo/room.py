@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from specrec.demo.solids import motion, moved
 from specrec.demo.studio import develop
+from specrec.evaluation.pose_errors import pose_matrix, project
 from specrec.scene import Array
 
 Tabletop = Literal["plain", "checked", "wood", "speckled"]
@@ -31,8 +31,8 @@ class Camera:
         return (np.array([self.width, self.height]) - 1) / 2
 
     def project(self, points: Array) -> Array:
-        seen = moved(self.pose, points)
-        return self.focal * seen[:, :2] / seen[:, 2:] + self.centre
+        cx, cy = self.centre
+        return project(self.pose, points, (self.focal, self.focal, cx, cy))
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,11 @@ class Room:
 
 
 def hold_camera(
-    rng: np.random.Generator, points: Array, width: int, height: int, elevations: tuple[float, ...]
+    rng: np.random.Generator,
+    points: Array,
+    width: int,
+    height: int,
+    elevations: tuple[float, float],
 ) -> Camera:
     """A camera that has all of `points` in its frame, at 35% to 80% of the frame's height."""
     focal, fill = rng.uniform(0.9, 2.2) * width, rng.uniform(0.35, 0.8) * min(width, height)
@@ -59,7 +63,7 @@ def hold_camera(
     def camera(distance: float, aim: Array) -> Camera:
         swing = Rotation.from_euler("yx", np.arctan(aim / focal) * (1, -1))
         position = swing.apply((0, 0, distance) - facing.apply(middle))
-        return Camera(width, height, focal, motion((swing * facing).as_matrix(), position))
+        return Camera(width, height, focal, pose_matrix((swing * facing).as_matrix(), position))
 
     distance = 10.0
     for _ in range(5):

@@ -11,6 +11,7 @@ from specrec.demo import path_tracer, solids
 from specrec.demo.path_tracer import Plugin
 from specrec.demo.room import Camera, Room
 from specrec.demo.wares import Ware
+from specrec.evaluation.pose_errors import place
 from specrec.scene import Array
 
 Window = tuple[slice, slice]
@@ -29,7 +30,7 @@ class RoomTracer:
         self._mi = path_tracer.load_mitsuba()
         self._finish = ware.glaze.finish
         vertices, faces, normals = solids.shaded_triangles(ware.solid)
-        self._vertices = solids.moved(placement, vertices)
+        self._vertices = place(placement, vertices)
         normals = normals @ placement[:3, :3].T
         self._surface = self._vertices, faces, path_tracer.unroll(vertices), normals
         self._material = path_tracer.bsdf(ware.glaze, path_tracer.paint(ware.glaze))
@@ -119,6 +120,7 @@ class RoomTracer:
             "type": "bitmap",
             "bitmap": path_tracer.bitmap(room.tile * (_light_from_above(room) if glows else 1)),
             "wrap_mode": "mirror",
+            "raw": True,  # so that a glow may exceed one
             "to_uv": transform().scale([repeats, repeats, 1]),
         }
         surface = (

@@ -7,6 +7,7 @@ from trimesh import Trimesh
 
 from specrec.demo.parts import Solid
 from specrec.demo.vessels import Triangles
+from specrec.evaluation.pose_errors import pose_matrix
 from specrec.scene import Array
 
 _CREASE = 35.0  # degrees; a sharper edge is not smoothed over
@@ -26,14 +27,6 @@ def shaded_triangles(solid: Solid) -> tuple[Array, Array, Array]:
     return vertices, np.array(mesh.tri_verts, int), normals
 
 
-def motion(rotation: Array, translation: Array) -> Array:
-    return np.block([[rotation, translation[:, None]], [np.zeros(3), 1]])
-
-
-def moved(matrix: Array, points: Array) -> Array:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
 def symmetries(solid: Solid) -> list[Array]:
     """The 4 x 4 turns about z, and half turns across it, that leave a part as it is."""
     bottom, top = solid.bounding_box()[2::3]
@@ -41,7 +34,7 @@ def symmetries(solid: Solid) -> list[Array]:
 
     def turn(axis: str, degrees: float) -> Array:
         rotation = Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
-        return motion(rotation, centre - rotation @ centre)
+        return pose_matrix(rotation, centre - rotation @ centre)
 
     def keeps(matrix: Array) -> bool:
         return bool((solid - solid.transform(matrix[:3])).volume() < _SAME_VOLUME)
