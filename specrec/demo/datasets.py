@@ -1,18 +1,19 @@
-"""Where the embedded datasets are. All of them are rendered, by `specrec.demo.generator`."""
+"""Where the embedded datasets are. All of them are rendered, by `python -m specrec.demo`."""
 
 from pathlib import Path
 
 from specrec.errors import InputError
 
 EMBEDDED_FOLDER = Path(__file__).parent / "data"
-EMBEDDED_NAMES = ("pottery", "glassware", "ball", "shaker")
+EMBEDDED_NAMES = ("pottery", "glassware", "ball", "shaker")  # each has a role in the paper
+ALL_EMBEDDED = (*EMBEDDED_NAMES, "handheld")
 
 
 def embedded(name: str) -> Path:
     """The folder of one embedded dataset."""
-    if name not in EMBEDDED_NAMES:
+    if name not in ALL_EMBEDDED:
         raise InputError(
-            f"No embedded dataset is called {name!r}. Choose from {', '.join(EMBEDDED_NAMES)}."
+            f"No embedded dataset is called {name!r}. Choose from {', '.join(ALL_EMBEDDED)}."
         )
     return EMBEDDED_FOLDER / name
 

@@ -19,6 +19,7 @@ Window = tuple[slice, slice]
 _TABLE_SAMPLES = 4
 _TABLE_BLUR = 2.5  # pixels
 _GLAZE_BLUR = 1.3
+_CLARITY = 0.97  # passed by each surface of glass; with no loss it would vanish on a plain table
 # The depth of the paths, and their number as a multiple of `samples`.
 _PATHS = {"glossy": (3, 4 / 9), "metal": (4, 1), "glass": (12, 16 / 9)}
 
@@ -34,6 +35,8 @@ class RoomTracer:
         normals = normals @ placement[:3, :3].T
         self._surface = self._vertices, faces, path_tracer.unroll(vertices), normals
         self._material = path_tracer.bsdf(ware.glaze, path_tracer.paint(ware.glaze))
+        if self._finish == "glass":
+            self._material["specular_transmittance"] = _CLARITY
         self._white = self._scene({"type": "diffuse", "reflectance": 1.0})
 
     def depth(self, camera: Camera) -> Array:

@@ -8,7 +8,7 @@ import pytest
 import trimesh
 
 from specrec.dataset.load import load_dataset
-from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_FOLDER, EMBEDDED_NAMES, embedded
+from specrec.demo.datasets import ALL_EMBEDDED, DEMO_DATASETS, EMBEDDED_FOLDER, embedded
 from specrec.demo.measured import LAMP_RADIUS
 from specrec.errors import InputError
 
@@ -19,9 +19,9 @@ def read_linear(path):
     return pixels[..., ::-1] / 65535
 
 
-def test_the_data_stays_under_six_megabytes():
+def test_the_data_stays_under_eight_megabytes():
     files = [path for path in EMBEDDED_FOLDER.rglob("*") if path.is_file()]
-    assert 1e6 < sum(path.stat().st_size for path in files) <= 6e6
+    assert 1e6 < sum(path.stat().st_size for path in files) <= 8e6
 
 
 def test_an_unknown_name_lists_the_known_ones():
@@ -29,7 +29,7 @@ def test_an_unknown_name_lists_the_known_ones():
         embedded("teapots")
 
 
-@pytest.mark.parametrize("name", EMBEDDED_NAMES)
+@pytest.mark.parametrize("name", ALL_EMBEDDED)
 def test_each_dataset_loads_without_a_problem(name):
     assert load_dataset(embedded(name)).problems == ()
 
@@ -42,6 +42,14 @@ def test_the_demo_has_the_size_of_the_paper():
     assert (len(glassware.objects), glassware.options.material) == (9, "glass")
     assert {row.scan.kind for row in glassware.objects} == {None, "silhouette"}
     assert all(photo.file.light for photo in glassware.photos)
+
+
+def test_the_handheld_demo_mixes_materials_and_gives_boxes_alone():
+    dataset = load_dataset(embedded("handheld"))
+    assert Counter(row.material for row in dataset.objects) == {"opaque": 6, "glass": 3}
+    assert Counter(row.label for row in dataset.photos) == dict.fromkeys(dataset.models, 2)
+    assert all(row.file.box and row.truth for row in dataset.photos)
+    assert not any(row.reference or row.file.mask or row.file.camera for row in dataset.photos)
 
 
 def test_names_of_photos_do_not_follow_the_objects():
