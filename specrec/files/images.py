@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
 
-from specrec.errors import InputError, MissingLibraryError
+from specrec.errors import InputError
 from specrec.files.images_formats import OPENERS, ImageFile
+from specrec.files.refusals import refusing_bad_file
 from specrec.scene import Array
 
 IMAGE_SUFFIXES = frozenset(OPENERS)
@@ -16,34 +16,6 @@ IMAGE_SUFFIXES = frozenset(OPENERS)
 
 MAX_PIXELS = 160_000_000
 _TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce or crop it"
-
-
-@contextmanager
-def refusing_bad_file(path: Path) -> Iterator[None]:
-    """Turn any failure to open or parse a user's file into an `InputError`."""
-    kind = path.suffix[1:].upper()
-    try:
-        if path.stat().st_size == 0:
-            raise InputError("the file is empty. Copy it again from its source")
-        yield
-    except (InputError, MissingLibraryError, MemoryError):
-        raise
-    except FileNotFoundError as error:
-        raise InputError("the file does not exist. Restore it, or correct its path") from error
-    except PermissionError as error:
-        raise InputError("the file may not be read. Change its permissions") from error
-    except Image.DecompressionBombError as error:
-        raise InputError(f"it is {_TOO_LARGE}") from error
-    except UnidentifiedImageError as error:
-        raise InputError(
-            f"it is not in the {kind} format. Correct its suffix, or copy it again"
-        ) from error
-    except Exception as error:  # each parser has exceptions of its own for a damaged file
-        cause = " ".join(str(error).replace(str(path), path.name).split())[:200]
-        raise InputError(
-            f"it is truncated, damaged or not in the {kind} format ({cause}). "
-            "Copy or export it again"
-        ) from error
 
 
 @contextmanager

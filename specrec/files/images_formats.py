@@ -21,7 +21,10 @@ from PIL import Image
 from PIL.ImageFile import ImageFile as PillowFile
 
 from specrec.errors import InputError, require
+from specrec.files.images_exif import file_exif, focal_length, parse_exif
 from specrec.scene import Array
+
+Image.MAX_IMAGE_PIXELS = None  # `open_image` has a limit of its own
 
 _ORIENTATION = 0x0112  # the EXIF and TIFF tag
 _SRGB_STAND_IN = (0.45455, 0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # PNG gAMA and cHRM
@@ -38,6 +41,7 @@ class ImageFile:
     profile: bytes | float | str | None = None  # an ICC profile, a decoding gamma, or "srgb"
     always_linear: bool = False  # the format has no other encoding
     lossy: bool = False
+    focal: float | None = None  # in pixels of `size`, where EXIF tells it
 
 
 @contextmanager
@@ -53,11 +57,13 @@ def _open_common(path: Path) -> Iterator[ImageFile]:
                     return _decode_with_opencv(path)
             return _decode_with_pillow(image)
 
+        # PNG's own getexif decodes the whole file to look behind the pixels.
+        exif, size = Image.Image.getexif(image), (image.height, image.width)
         yield ImageFile(
-            (image.height, image.width),
+            size,
             decode,
-            # PNG's own getexif decodes the whole file to look behind the pixels.
-            orientation=Image.Image.getexif(image).get(_ORIENTATION, 1),
+            orientation=exif.get(_ORIENTATION, 1),
+            focal=focal_length(exif, size),
             profile=_declared_profile(image),
             lossy=image.format not in ("PNG", "BMP"),
         )
@@ -143,7 +149,10 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
             with _open_with_pillow(path, "TIFF") as image:
                 size = image.height, image.width
                 yield ImageFile(
-                    size, lambda: _decode_with_pillow(image), profile=_declared_profile(image)
+                    size,
+                    lambda: _decode_with_pillow(image),
+                    profile=_declared_profile(image),
+                    focal=focal_length(file_exif(path), size),
                 )
             return
 
@@ -173,6 +182,7 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
             orientation=orientation,
             white=white if page.dtype.kind == "u" else None,
             profile=page.iccprofile,
+            focal=focal_length(file_exif(path), (shape[0], shape[1])),
         )
 
 
@@ -207,7 +217,9 @@ def _open_heif(path: Path) -> Iterator[ImageFile]:
     if transfer in (16, 18):  # ITU-T H.273
         raise InputError("it has an HDR tone curve (PQ or HLG). Export it as sRGB or OpenEXR")
     profile = image.info.get("icc_profile") or (1.0 if transfer == 8 else "srgb")
-    yield ImageFile(image.size[::-1], lambda: np.asarray(image), profile=profile, lossy=True)
+    size = image.size[::-1]
+    focal = focal_length(parse_exif(image.info.get("exif")), size)
+    yield ImageFile(size, lambda: np.asarray(image), profile=profile, lossy=True, focal=focal)
 
 
 @contextmanager
@@ -229,7 +241,9 @@ def _open_raw(path: Path) -> Iterator[ImageFile]:
 
         sizes = raw.sizes
         orientation = (1, 2, 4, 3, 5, 8, 6, 7)[sizes.flip % 8]  # LibRaw's bits, as EXIF
-        yield ImageFile((sizes.height, sizes.width), decode, orientation, always_linear=True)
+        size = sizes.height, sizes.width
+        focal = focal_length(file_exif(path), size)
+        yield ImageFile(size, decode, orientation, always_linear=True, focal=focal)
 
 
 OPENERS: dict[str, Callable[[Path], AbstractContextManager[ImageFile]]] = {

@@ -4,7 +4,8 @@ import numpy as np
 
 from specrec.dataset.model import Options, ScanFile
 from specrec.errors import InputError
-from specrec.files.images import IMAGE_SUFFIXES, read_matching_mask, refusing_bad_file
+from specrec.files.images import IMAGE_SUFFIXES, read_matching_mask
+from specrec.files.refusals import refusing_bad_file
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, check_limit
 from specrec.files.scans_maps import read_map
 from specrec.files.scans_spatial import read_spatial
@@ -38,8 +39,8 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int) -> Shape:
 
     if any(len(point) != 3 for point in scan.landmarks):
         raise InputError("landmarks on a mesh or cloud need x, y and z. Fill in z")
-    with refusing_bad_file(scan.path):
-        vertices, faces = read_spatial(scan.path)
+    spatial = read_spatial(scan.path)
+    vertices, faces = spatial.vertices, spatial.faces
     axes = upright_axes(options.up, options.front)
     vertices = vertices @ axes.T.astype(vertices.dtype)
     landmarks = np.reshape(scan.landmarks, (-1, 3)) @ axes.T

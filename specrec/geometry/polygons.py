@@ -13,14 +13,13 @@ BLOCK = 500_000
 def triangulate(vertices: Array, corners: Array, sides: Array) -> Array:
     """Triangles (f, 3) int32 that cover polygons, concave ones included.
 
-    `corners` holds the vertex indices of all polygons end to end, and `sides` their numbers. A
-    convex polygon becomes a fan about its first corner.
+    `corners` holds the vertex indices of all polygons end to end, and `sides` their numbers. The
+    result indexes `corners`. A convex polygon becomes a fan about its first corner.
     """
-    if (sides == 3).all():
-        return corners.reshape(-1, 3)
     faces = np.empty((np.maximum(sides - 2, 0).sum(), 3), np.int32)
     vertices = np.ascontiguousarray(vertices, np.float64)
-    _clip_ears(vertices, corners.copy(), sides.astype(np.int64), np.empty(3), faces)
+    places = np.arange(len(corners), dtype=np.int32)
+    _clip_ears(vertices, corners.copy(), places, sides.astype(np.int64), np.empty(3), faces)
     return faces
 
 
@@ -34,6 +33,16 @@ def area_vectors(vertices: Array, faces: Array) -> Array:
 def face_areas(vertices: Array, faces: Array) -> Array:
     blocks = np.array_split(faces, 1 + len(faces) // BLOCK)
     return np.concatenate([lengths(area_vectors(vertices, block)) for block in blocks])
+
+
+def spread_samples(areas: Array, count: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Points evenly over triangles: their faces (count,) and the corners' weights (count, 3)."""
+    ends = np.cumsum(areas)
+    picks = np.searchsorted(ends, (np.arange(count) + 0.5) * (areas.sum() / max(count, 1)))
+    # Roberts's R2 sequence leaves smaller gaps on a large face than chance would.
+    pairs = (random.random(2) + np.arange(count)[:, None] * [0.7548776662, 0.5698402910]) % 1
+    pairs = np.where(pairs.sum(axis=1, keepdims=True) > 1, 1 - pairs, pairs)
+    return picks, np.column_stack([pairs, 1 - pairs.sum(axis=1)])
 
 
 @kernel
@@ -54,7 +63,9 @@ def _area_vectors(points: Array, faces: Array, vectors: Array) -> None:
 
 
 @kernel
-def _clip_ears(points: Array, ring: Array, sides: Array, area: Array, faces: Array) -> None:
+def _clip_ears(
+    points: Array, ring: Array, places: Array, sides: Array, area: Array, faces: Array
+) -> None:
     end = done = 0
     for count in sides:
         start, end = end, end + count
@@ -90,8 +101,8 @@ def _clip_ears(points: Array, ring: Array, sides: Array, area: Array, faces: Arr
                 if empty:
                     ear = i
                     break
-            faces[done, 0], faces[done, 1] = ring[ear - 1], ring[ear]
-            faces[done, 2] = ring[ear + 1 if ear + 1 < end else first]
+            faces[done, 0], faces[done, 1] = places[ear - 1], places[ear]
+            faces[done, 2] = places[ear + 1 if ear + 1 < end else first]
             done += 1
             for i in range(ear, first, -1):
-                ring[i] = ring[i - 1]
+                ring[i], places[i] = ring[i - 1], places[i - 1]
