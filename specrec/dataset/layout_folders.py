@@ -7,6 +7,7 @@ from pathlib import Path
 from specrec.dataset.listing import Listing
 from specrec.dataset.model import NOT_IN_GALLERY, ObjectRow, PhotoFile, PhotoRow, ScanFile
 from specrec.dataset.paths import has_suffix, shown, visible_entries
+from specrec.dataset.rules import export_advice
 from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.files.images import IMAGE_SUFFIXES
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
@@ -61,8 +62,13 @@ def _read_scans(listing: Listing, folder: Path) -> None:
     }
     by_name: dict[str, list[Path]] = {}
     left_out = []
-    for entry, files in entries.items():
-        is_folder = files != [entry]
+    side_files = listing.locator.side_files
+    borrowed = {side for files in entries.values() for file in files for side in side_files(file)}
+    for entry, held in entries.items():
+        is_folder = held != [entry]
+        files = [file for file in held if file not in borrowed]
+        if borrowed.intersection(held) and not any(has_suffix(f, GEOMETRY_SUFFIXES) for f in files):
+            continue  # a texture, or a folder of them
         suffixes = GEOMETRY_SUFFIXES if is_folder else SCAN_SUFFIXES
         if scans := _of_format(listing, files, suffixes):
             by_name.setdefault(entry.name if is_folder else entry.stem, []).extend(scans)
@@ -85,7 +91,7 @@ def _read_scans(listing: Listing, folder: Path) -> None:
 def _report_left_out(listing: Listing, entry: Path, objects: Collection[str]) -> None:
     name = entry.name if entry.is_dir() else entry.stem
     fault = "it holds no mesh" if entry.is_dir() else "it is not a scan"
-    file, remedy = shown(entry, listing.folder), "Export it as PLY, or move it away"
+    file, remedy = shown(entry, listing.folder), f"{export_advice(entry)}; or move it away"
     if objects and (name in objects or has_suffix(entry, _DOCUMENTS)):
         problem = f"it is ignored, as {fault} of a known format"
         listing.report(file, problem, remedy, severity="warning")

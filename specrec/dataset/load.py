@@ -66,6 +66,10 @@ def load_dataset(folder: Path) -> Dataset:
             f"{error.filename} cannot be read ({error.strerror}). Check its permissions and links"
         ) from error
 
+    listing.objects = [
+        replace(row, scan=replace(row.scan, side_files=listing.locator.side_files(row.scan.path)))
+        for row in listing.objects
+    ]
     listing.objects.sort(key=attrgetter("name"))
     listing.photos.sort(key=attrgetter("name"))
     options = _settle_materials(listing, options)

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from specrec.dataset.model import Problem
+from specrec.dataset.model import Problem, absolute
 from specrec.dataset.spelling import folded
+from specrec.files.scans import GEOMETRY_SUFFIXES, side_files
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "icon\r"}
 
@@ -50,6 +51,14 @@ class Locator:
         self.missing: set[Path] = set()
         self._located: dict[str, Path] = {}
         self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._side_files: dict[Path, tuple[Path, ...]] = {}
+
+    def side_files(self, scan: Path) -> tuple[Path, ...]:
+        """The materials and textures that a scan refers to."""
+        if scan not in self._side_files:
+            found = side_files(scan) if has_suffix(scan, GEOMETRY_SUFFIXES) else ()
+            self._side_files[scan] = tuple(map(absolute, found))
+        return self._side_files[scan]
 
     def locate(self, typed: str) -> Path:
         if typed not in self._located:

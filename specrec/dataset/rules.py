@@ -6,7 +6,7 @@ from specrec.dataset.listing import Listing, Severity
 from specrec.dataset.model import NOT_IN_GALLERY, Options, ScanFile
 from specrec.dataset.paths import has_suffix, shown
 from specrec.dataset.spelling import some_of
-from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
+from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, UNREAD_SUFFIXES
 
 _SETTINGS = "dataset.yaml"
 
@@ -34,7 +34,11 @@ def _check_objects(listing: Listing) -> None:
                 listing.report(file, problem, _remedy_for_missing(path), number)
         if scan.path not in listing.locator.missing and not has_suffix(scan.path, SCAN_SUFFIXES):
             problem = f"{scan.path.name} is not a scan of a known format"
-            listing.report(file, problem, "Export it as PLY", number)
+            listing.report(file, problem, export_advice(scan.path), number)
+
+
+def export_advice(scan: Path) -> str:
+    return UNREAD_SUFFIXES.get(scan.suffix.lower(), "Export it as PLY")
 
 
 def _check_photos(listing: Listing) -> None:

@@ -41,6 +41,7 @@ def test_faults_of_folders(write, folder):
     ]
     assert "Did you mean 'vase'?" in problems[0].remedy
     assert "'cup' would be missing from the gallery" in problems[2].problem
+    assert "Export it as GLB" in problems[2].remedy
 
 
 def test_scans_alone_are_a_gallery_and_a_scan_may_be_a_folder(write, folder):
@@ -52,6 +53,18 @@ def test_scans_alone_are_a_gallery_and_a_scan_may_be_a_folder(write, folder):
         ("1998.42", "model.obj"),
         ("jug", "jug.ply"),
     ]
+
+
+def test_what_a_mesh_refers_to_belongs_to_it_and_is_no_object(write, folder):
+    skins = "newmtl a\nmap_Kd skin.png\nnewmtl b\nmap_Kd textures/lid.jpg\n"
+    files = {"jug.obj": "mtllib paint.mtl\nv 0 0 0\n", "paint.mtl": skins}
+    files |= dict.fromkeys(["skin.png", "textures/lid.jpg", "textures/spare.jpg", "tile.png"], "")
+    write({f"scans/{name}": content for name, content in files.items()})
+    dataset = load_dataset(folder)
+    assert ([row.name for row in dataset.objects], dataset.problems) == (["jug", "tile"], ())
+    assert dataset.objects[0].scan.side_files == tuple(
+        folder / "scans" / name for name in ("paint.mtl", "skin.png", "textures/lid.jpg")
+    )
 
 
 @pytest.mark.parametrize(
