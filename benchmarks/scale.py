@@ -85,7 +85,8 @@ class Bench:
                 yield owner, float(found[2]), int(found[3])
 
     def footprint(self) -> str:
-        disk = sum(path.stat().st_size for path in self.out.rglob("*"))
+        files = (path.stat() for path in self.out.rglob("*"))
+        disk = sum({file.st_ino: file.st_size for file in files}.values())  # links count once
         return f"largest job {max(mb for *_, mb in self.jobs())} MB, disk {disk / 1e9:.2f} GB"
 
     def rates(self) -> str:
@@ -135,6 +136,27 @@ class Bench:
         each = self.run(dataset, "--methods", TABLE_1).cpu / (OBJECTS * (5000 - OBJECTS))
         yield "baseline", f"{baseline * 1e3:.2f} ms a pair"
         yield "one protocol", f"{each * 1e3:.3f} ms a pair: {baseline / each:.1f}x less"
+
+    def reruns(self) -> Rows:
+        """`relight` on 1,500 photos, after 1% of them are added, replaced and removed."""
+        folder = self.variant(self.dataset(1515), "growing", dict)
+        sheet = folder / "photos.csv"
+        lines = sheet.read_text().splitlines(True)
+        queries = [row["photo"] for row in csv.DictReader(lines) if not row["reference"]]
+
+        def run_without(photos: list[str], *, clean: bool = False) -> float:
+            sheet.write_text("".join(line for line in lines if line.split(",")[0] not in photos))
+            return self.run(folder, "--methods", "relight", "--cores", 1, clean=clean).cpu
+
+        full = run_without(queries[:15], clean=True)
+        yield "1,500 photos", f"{full:.0f} CPU s, {self.footprint()}"
+        costs = {"added": run_without([])}
+        for photo in queries[100:115]:
+            with (folder / photo).open("ab") as file:
+                file.write(b"edited")
+        costs |= {"replaced": run_without([]), "removed": run_without(queries[200:215])}
+        for change, cpu in costs.items():
+            yield f"15 photos {change}", f"{cpu:.1f} CPU s: {cpu / full:.1%}"
 
     def other_methods(self) -> Rows:
         """`harmonic_delta`, and `glass` on pots that are only declared to be glass."""
@@ -246,7 +268,7 @@ def baseline_seconds_per_pair(folder: Path, objects: int = 12, photos: int = 120
 
 
 def main() -> None:
-    parts = ["table1", "one_protocol", "methods", "other_methods"]
+    parts = ["table1", "one_protocol", "reruns", "methods", "other_methods"]
     parts += ["registration", "turntable", "pixels", "planning"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)

@@ -5,11 +5,18 @@ from typing import Any
 
 # Every job imports this package, so a public name loads its libraries only on first use.
 _HOMES = {
+    "Explanation": "specrec.methods.base",
     "Gallery": "specrec.gallery",
     "InputError": "specrec.errors",
+    "Method": "specrec.methods.base",
+    "Scores": "specrec.methods.base",
+    "Verdict": "specrec.methods.base",
     "fit_lighting": "specrec.papers.shirdhonkar2005.fit",
     "harmonic_basis": "specrec.lighting.basis",
+    "read_evidence": "specrec.results",
+    "read_predictions": "specrec.results",
     "real_harmonics": "specrec.lighting.harmonics",
+    "workflow_folder": "specrec.launch",
 }
 __all__ = list(_HOMES)
 

@@ -40,7 +40,9 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "recognise every photo of some datasets, and tabulate the rates", rest)
     run.add_argument("datasets", nargs="*", type=Path, metavar="DATASET", help="default: the demo")
     run.add_argument(
-        "--methods", metavar="A,B", help="default: all that suit the material but harmonic_delta"
+        "--methods",
+        metavar="A,B",
+        help="names, or module:Class (default: all that suit the material but harmonic_delta)",
     )
     paper = command("paper", "regenerate both papers' tables and figures", rest)
     for each in (run, paper):
@@ -50,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
 
     check = command("check", "list a dataset's problems, and say how it was understood")
     check.add_argument("dataset", type=Path, metavar="DATASET")
+    check.add_argument("--all", action="store_true", help="list more than the first 100 problems")
     for each in (run, paper, check):
         each.add_argument("--config", type=Path, metavar="FILE", help="settings, in YAML")
 

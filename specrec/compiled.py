@@ -4,19 +4,41 @@ numba notices edits only in a kernel's own file, so a kernel calls no kernel fro
 Give each kernel one set of argument types: every further set is compiled and cached anew.
 """
 
+import hashlib
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numba
+from llvmlite.binding import get_host_cpu_name
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.codegen import get_host_cpu_features
 
 # Reordering lets sums vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_CPU_NAME = os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name()
+_CPU = hashlib.sha256(f"{_CPU_NAME} {get_host_cpu_features()}".encode()).hexdigest()[:8]
+
+
+class _FilesOfThisCpu(CompileResultCacheImpl):
+    """numba's index has no lock, so two kinds of CPU that shared one could swap their code."""
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return f"{super().get_filename_base(fullname, abiflags)}.{_CPU}"
+
+
+class _Cache(FunctionCache):
+    _impl_class = _FilesOfThisCpu
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full quota costs only the next process's time
+            super().save_overload(sig, data)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call and cache on disk. Division by zero gives infinity, as in NumPy."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled

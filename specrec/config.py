@@ -3,8 +3,9 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 import yaml
 from pydantic import (
@@ -20,7 +21,7 @@ from pydantic import (
 from specrec.dataset.model import absolute
 from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
 from specrec.errors import InputError
-from specrec.methods.registry import METHODS, method_class
+from specrec.methods.registry import METHODS, method_class, method_names
 from specrec.planning.places import check_outside, check_places
 from specrec.pose.settings import AlignmentSettings
 
@@ -37,6 +38,15 @@ def _refuse_unknown(kind: str, given: Iterable[Any], known: Iterable[str]) -> No
             choices = f"Choose from: {', '.join(known)}." if known else "There are none."
             hint = f"Did you mean '{close[0]}'?" if close else choices
             raise InputError(f"unknown {kind} '{name}'. {hint}")
+
+
+@dataclasses.dataclass(frozen=True)
+class Variant:
+    """A method with one value for each of its settings."""
+
+    name: str
+    settings: dict[str, Any]
+    swept: dict[str, Any]  # those of them that were given as lists
 
 
 class Section(BaseModel):
@@ -76,7 +86,7 @@ class Config(Section):
     results: UserPath = Path("results")
     """Where everything is written."""
     methods: list[str] = []
-    """Empty: every method that suits the material, except harmonic_delta."""
+    """Names, or module:Class. Empty: all that suit the material, except harmonic_delta."""
     resolution: int = Field(default=128, ge=16, le=1024)
     """The working grid's long side, in pixels."""
     order: int = Field(default=8, ge=1, le=16)
@@ -94,7 +104,7 @@ class Config(Section):
     alignment: AlignmentSettings = AlignmentSettings()
     """The pose search, for every registration but rig."""
     settings: dict[str, dict[str, Any] | None] = {}
-    """Each method's own settings, under its name."""
+    """Each method's own settings, under its name. A list of values is a sweep."""
     paper: Paper = Paper()
     """The papers' experiments."""
 
@@ -107,9 +117,14 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _check_methods(self) -> "Config":
-        _refuse_unknown("method", [*self.methods, *self.settings], METHODS)
-        for name in self.settings:
-            self.method_settings(name)
+        named = [*self.methods, *self.settings]
+        if others := [name for name in named if name not in METHODS and ":" not in name]:
+            _refuse_unknown("method", others, method_names())
+        for name in named:
+            if "(" in name:
+                raise InputError(f"'{name}' is no method. Give a method's values under `settings`.")
+            if name in self.settings or name not in METHODS:
+                self.variants(name)
         return self
 
     def with_absolute_paths(self) -> "Config":
@@ -126,16 +141,33 @@ class Config(Section):
         else:
             check_places(self.datasets or DEMO_DATASETS, self.results)
 
-    def method_settings(self, name: str) -> dict[str, Any]:
-        """All of a method's settings: its own, then the shared ones, then its defaults."""
+    def variants(self, name: str) -> dict[str, Variant]:
+        """A method by its name in the tables, or each combination of its sweep.
+
+        Its own settings come first, then the shared ones, then its defaults.
+        """
         kind = method_class(name).Settings
         own = self.settings.get(name) or {}
         _refuse_unknown(f"setting of {name}", own, _keys(kind))
         shared = {key: getattr(self, key) for key in _SHARED_SETTINGS if key in _keys(kind)}
-        try:
-            return dataclasses.asdict(TypeAdapter(kind).validate_python(shared | own))
-        except ValidationError as error:
-            raise InputError(f"settings of {name}: {_explain(error)}") from None
+        lists = {
+            k: v for k, v in own.items() if isinstance(v, list) and not _takes_list(kind, k, v)
+        }
+        if empty := [key for key, values in lists.items() if not values]:
+            raise InputError(f"settings of {name}: {empty[0]} is an empty list.")
+        variants, adapter = {}, TypeAdapter(kind)
+        for values in product(*lists.values()):
+            try:
+                checked = adapter.validate_python(
+                    shared | own | dict(zip(lists, values, strict=True))
+                )
+            except ValidationError as error:
+                raise InputError(f"settings of {name}: {_explain(error)}") from None
+            settings = adapter.dump_python(checked, mode="json")
+            swept = {key: settings[key] for key in lists}
+            shown = ",".join(f"{key}={value}" for key, value in swept.items())
+            variants[f"{name}({shown})" if swept else name] = Variant(name, settings, swept)
+        return variants
 
 
 def parse_config(values: Mapping[str, Any]) -> Config:
@@ -161,6 +193,15 @@ def read_config(path: Path | None) -> dict[str, Any]:
 
 def _keys(settings: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(settings)]
+
+
+def _takes_list(settings: Any, key: str, value: list[Any]) -> bool:
+    """Whether a list is one value of this setting, and so no sweep."""
+    try:
+        TypeAdapter(get_type_hints(settings)[key]).validate_python(value)
+    except ValidationError:
+        return False
+    return True
 
 
 def _explain(error: ValidationError) -> str:

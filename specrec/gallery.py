@@ -1,19 +1,21 @@
 """Identifying new photos from a finished run's gallery, without Snakemake."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError
+from specrec.files.atomic import read_record
+from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
-from specrec.methods.base import Explanation
-from specrec.methods.registry import METHODS, method_class
+from specrec.methods.base import Explanation, Model
+from specrec.methods.registry import base_name, class_path, method_class
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint
 from specrec.planning.job import GALLERY
 from specrec.recognition.grids import surface_at
@@ -21,9 +23,12 @@ from specrec.recognition.ranking import MAX_LEADERS, Candidate, merge_tiles
 from specrec.scene import GalleryObject, Photos, Picture, Pose, Surface
 from specrec.store.hdf5 import check_version
 from specrec.store.matchers import open_matcher
-from specrec.store.objects import stored_searches, stored_shapes
+from specrec.store.objects import Files, stored_searches, stored_shapes
 
 _DEFAULT_METHODS = {"opaque": "relight", "glass": "glass"}
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,27 @@ class Identification:
     evidence: Evidence | None  # for the best
 
 
+def _following_reruns(
+    call: Callable[Concatenate["Gallery", Arguments], Result],
+) -> Callable[Concatenate["Gallery", Arguments], Result]:
+    """If a run has replaced the gallery's files, answer from the new ones."""
+
+    @wraps(call)
+    def following(
+        gallery: "Gallery", /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        try:
+            return call(gallery, *args, **kwargs)
+        except OSError:
+            if (index := _read_index(gallery.folder)) == gallery._index:
+                raise
+        gallery._index = index
+        gallery._open()
+        return call(gallery, *args, **kwargs)
+
+    return following
+
+
 class Gallery:
     """The objects of one dataset, as `specrec run` left them in `<results>/<dataset>`.
 
@@ -57,27 +83,34 @@ class Gallery:
         self, folder: str | PathLike[str], *, protocol: str | None = None, method: str | None = None
     ) -> None:
         self.folder = Path(folder)
-        self._index = index = _read_index(self.folder)
+        self._index = _read_index(self.folder)
+        self.protocol = _choose_protocol(self._index["protocols"], protocol)
+        self.method = method or _DEFAULT_METHODS[self._index["options"]["material"]]
+        self._open()
+
+    @_following_reruns
+    def _open(self) -> None:
+        index, blocks = self._index, self._index["blocks"]
         self.options = restore(Options, index["options"])
-        self.protocol = _choose_protocol(index["protocols"], protocol)
-        self.method = method or _DEFAULT_METHODS[self.options.material]
-        self._blocks = [
-            {role: self._paths(names) for role, names in block.items()} for block in index["blocks"]
-        ]
-        self._names = [list(stored_shapes(block["shapes"])) for block in self._blocks]
-        self._aligners: dict[tuple[int, str], Any] = {}
-        files = {
-            role: [path for block in self._blocks for path in block[role]]
+        _choose_protocol(index["protocols"], self.protocol)
+        described = self._describe_method()
+        retired = [block.get("retired", ()) for block in blocks]
+        self._files: dict[str, Files] = {
+            role: {
+                self.folder / name: names
+                for block, names in zip(blocks, retired, strict=True)
+                for name in block[role]
+            }
             for role in ("shapes", "enrolments")
         }
-        described = self._describe_method()
-        files["models"] = self._paths(described["models"])
-        self._matcher = open_matcher(described, self.options.registration, self.protocol, files)
+        models = (self.folder / name for name in described["models"])
+        self._files["models"] = dict(zip(models, retired, strict=False))  # one a block, or none
+        self.objects: list[str] = list(stored_shapes(self._files["shapes"]))
+        self._aligners: dict[str, Any] = {}
+        registration = self.options.registration
+        self._matcher = open_matcher(described, registration, self.protocol, self._files)
 
-    @property
-    def objects(self) -> list[str]:
-        return sorted(name for names in self._names for name in names)
-
+    @_following_reruns
     def identify(
         self,
         photo: str | PathLike[str],
@@ -97,15 +130,11 @@ class Gallery:
         picture = self._read(Path(photo), light, mask, landmarks)
         # Ranked as deeply as the run did, so that asking for fewer changes no verdict.
         depth = max(top, self._index["top"])
-        tiles, poses = [], {}
-        for block, names in enumerate(self._names):
-            found = self._align(picture, block)
-            poses.update(found or {})
-            scores = self._matcher.score(
-                [picture], names, None if found is None else [found], top=depth
-            )
-            tiles.append((names, scores))
-        ranking = self._matcher.rank(picture, merge_tiles(tiles)[0], poses, top=depth, explained=1)
+        poses = self._align(picture)
+        found = None if poses is None else [poses]
+        scores = self._matcher.score([picture], self.objects, found, top=depth)
+        (leaders,) = merge_tiles([(self.objects, scores)])
+        ranking = self._matcher.rank(picture, leaders, poses or {}, top=depth, explained=1)
         best = ranking.candidates[0] if ranking.candidates else None
         return Identification(
             str(photo),
@@ -115,14 +144,21 @@ class Gallery:
             self._evidence(picture, best.object, best.pose, best.explanation) if best else None,
         )
 
+    @_following_reruns
     def explain(self, picture: Picture, name: str, pose: Pose | None = None) -> Evidence | None:
         """Fit any one object to a picture, at `pose` if given. None if they cannot be aligned."""
         if pose is None and self.options.registration != "rig":
-            block = next(index for index, names in enumerate(self._names) if name in names)
-            if (pose := self._aligner(picture, block, [name]).align(picture).get(name)) is None:
+            pose = self._aligner(picture, [name]).align(picture).get(name)
+            if pose is None:
                 return None
         return self._evidence(picture, name, pose, None)
 
+    @_following_reruns
+    def model(self, name: str, pose: Pose | None = None) -> Model:
+        """The arrays that the method keeps of an object."""
+        return self._matcher.model(name, pose)
+
+    @_following_reruns
     def item(self, name: str, pose: Pose | None = None) -> GalleryObject:
         """An object's surface, references and measured albedo, on its grid."""
         return self._matcher.item(name, pose)
@@ -158,9 +194,9 @@ class Gallery:
             path, Path(mask) if mask else None, None if light is None else tuple(light), points
         )
         try:
-            return read_picture(
-                file, self._options_for(points), resolution=self._index["resolution"]
-            )
+            with blaming_the_machine(path):
+                options, resolution = self._options_for(points), self._index["resolution"]
+                return read_picture(file, options, resolution=resolution)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
 
@@ -169,22 +205,22 @@ class Gallery:
         unclicked = self.options.registration == "landmarks" and len(landmarks) == 0
         return replace(self.options, registration="auto") if unclicked else self.options
 
-    def _align(self, picture: Picture, block: int) -> dict[str, Pose] | None:
+    def _align(self, picture: Picture) -> dict[str, Pose] | None:
         if self.options.registration == "rig":
             return None
-        key = block, self._options_for(picture.landmarks).registration
+        key = self._options_for(picture.landmarks).registration
         if key not in self._aligners:
-            self._aligners[key] = self._aligner(picture, block, self._names[block])
+            self._aligners[key] = self._aligner(picture, self.objects)
         return self._aligners[key].align(picture)
 
-    def _aligner(self, picture: Picture, block: int, names: Sequence[str]) -> Any:
+    def _aligner(self, picture: Picture, names: Sequence[str]) -> Any:
         from specrec.recognition.posing import BlockAligner
 
         options = self._options_for(picture.landmarks)
         is_current = self._index["search_code"] == code_fingerprint(SEARCH_MODULE)
         return BlockAligner(
             {name: self._matcher.shape(name) for name in names},
-            stored_searches(self._blocks[block]["enrolments"])
+            stored_searches(self._files["enrolments"])
             if is_current and options == self.options
             else None,
             options,
@@ -193,28 +229,31 @@ class Gallery:
 
     def _describe_method(self) -> dict[str, Any]:
         """The run's settings and models where they serve; otherwise objects are prepared anew."""
-        if self.method not in METHODS:
-            raise InputError(f"Unknown method '{self.method}'. Choose from: {', '.join(METHODS)}.")
         kind = method_class(self.method)
         if kind.material != self.options.material:
             raise InputError(f"{self.method} is for {kind.material} objects; this gallery is not.")
         stored = self._index["methods"].get(self.method)
+        fresh: dict[str, Any] = {"class": class_path(kind), "settings": {}, "models": []}
+        sweep = [
+            name for name in self._index["methods"] if base_name(name) == base_name(self.method)
+        ]
+        if stored is None and (sweep or self.method != base_name(self.method)):
+            raise InputError(
+                f"Choose one of this gallery's with --method: {', '.join(self._index['methods'])}."
+            )
         if stored is None and kind.needs == "nothing":
-            return {"class": METHODS[self.method], "settings": {}, "models": []}
+            return fresh
         if stored is None or self.protocol not in stored["protocols"]:
             raise InputError(
                 f"The last run did not prepare {self.method} for this protocol. "
                 f"Run again with --methods {self.method}."
             )
         if stored["code"] == code_fingerprint(kind.__module__):
-            return stored
+            return stored | {"class": fresh["class"]}
         # Another version of the code made these models, and may have had other settings.
         known = {field.name for field in fields(kind.Settings)}
         settings = {key: value for key, value in stored["settings"].items() if key in known}
-        return {"class": METHODS[self.method], "settings": settings, "models": []}
-
-    def _paths(self, names: Sequence[str]) -> list[Path]:
-        return [self.folder / name for name in names]
+        return fresh | {"settings": settings}
 
 
 def _read_index(folder: Path) -> dict[str, Any]:
@@ -223,7 +262,8 @@ def _read_index(folder: Path) -> dict[str, Any]:
         inside = ", ".join(str(each.parent) for each in sorted(folder.glob(f"*/{GALLERY}")))
         hint = f"Did you mean {inside}?" if inside else "`specrec run` makes one in DIR/<dataset>."
         raise InputError(f"{folder} holds no finished gallery. {hint}")
-    index = json.loads(path.read_bytes())
+    if not (index := read_record(path)):
+        raise InputError(f"{path} is damaged. Repeat the `specrec run` that made it.")
     check_version(path, index["format_version"])
     return index
 

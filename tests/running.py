@@ -47,7 +47,7 @@ def work_since(before, folder):
     """How many HDF5 files each rule, and each method, has written since a snapshot."""
     work = Counter()
     for path, stamp in snapshot(folder, "*.h5").items():
-        if before.get(path) != stamp:
+        if before.get(path) != stamp and path.parent.name not in ("gallery", "kept"):
             with h5py.File(path) as file:
                 method = f" {path.parts[-3]}" if "methods" in path.parts else ""
                 work[file.attrs["rule"] + method] += 1

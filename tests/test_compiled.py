@@ -1,4 +1,5 @@
 import os
+import resource
 import subprocess
 import sys
 
@@ -13,17 +14,26 @@ print(double(21), len(double.stats.cache_hits))
 """
 
 
-def test_kernels_survive_a_read_only_install_and_a_crowded_start(tmp_path):
+def test_kernels_survive_a_crowded_start_another_cpu_a_full_quota_and_a_read_only_install(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     (tmp_path / "__pycache__").touch()  # a file, which stops even root from writing there
 
-    def start(cache):
+    def start(cache, preexec_fn=None, **more):
         env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
-        env |= {"XDG_CACHE_HOME": str(cache), "HOME": str(cache)}
+        env |= {"XDG_CACHE_HOME": str(cache), "HOME": str(cache), **more}
         command = [sys.executable, tmp_path / "program.py"]
-        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            command, env=env, stdout=subprocess.PIPE, text=True, preexec_fn=preexec_fn
+        )
 
     crowd = [start(tmp_path / "cache") for _ in range(3)]
     assert [job.communicate()[0].split()[0] for job in crowd] == ["42"] * 3
     assert start(tmp_path / "cache").communicate()[0] == "42 1\n"
+    assert start(tmp_path / "cache", NUMBA_CPU_NAME="generic").communicate()[0] == "42 0\n"
+    assert len(list((tmp_path / "cache").rglob("*.nbi"))) == 2, "an index for each kind of CPU"
+
+    def fill_quota():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+    assert start(tmp_path / "full", fill_quota).communicate()[0] == "42 0\n"
     assert start(tmp_path / "__pycache__").communicate()[0] == "42 0\n"

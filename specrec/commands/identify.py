@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from specrec.errors import InputError
+from specrec.errors import InputError, MachineError
 from specrec.gallery import Gallery, Identification
 
 
@@ -29,11 +29,12 @@ def main(arguments: Namespace) -> int:
                 landmarks=landmarks,
                 top=arguments.top,
             )
-        except InputError as error:
-            print(f"error: {error}", file=sys.stderr)
+        except (InputError, MachineError, MemoryError) as error:
+            message = f"{photo}: out of memory" if isinstance(error, MemoryError) else str(error)
+            print(f"error: {message}", file=sys.stderr)
             failures += 1
             answer = Identification(photo, None, None, (), None)
-            records.append(_record(answer) | {"error": str(error)})
+            records.append(_record(answer) | {"error": message})
             continue
         record = _record(answer)
         if arguments.pictures and answer.evidence:

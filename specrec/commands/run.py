@@ -6,10 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from specrec.config import parse_config, read_config
+from specrec.errors import capped
 from specrec.launch import run_workflow
 from specrec.planning.job import SUMMARY
-
-_PROBLEMS_SHOWN = 10
 
 
 def main(arguments: Namespace) -> int:
@@ -34,14 +33,9 @@ def _summarise(results: Path) -> int:
     skipped = 0
     for dataset, problems in summary["problems"].items():
         skipped += sum(problem["skipped"] for problem in problems)
-        for problem in problems[:_PROBLEMS_SHOWN]:
-            kind = "skipped" if problem["skipped"] else "warning"
-            print(f"{kind}: {dataset}: {problem['file']}: {problem['problem']}")
-        if problems:
-            more = f"and {len(problems) - _PROBLEMS_SHOWN} more. " * (
-                len(problems) > _PROBLEMS_SHOWN
-            )
-            print(f"{more}See {results / dataset / 'problems.csv'}\n")
+        lines = [_describe(dataset, problem) for problem in problems]
+        if lines:
+            print(*capped(lines, 10), f"See {results / dataset / 'problems.csv'}\n", sep="\n")
     print(f"Tables       {results / 'recognition_rates'}.csv, .md and .tex")
     if (results / "report.html").exists():
         print(f"Report       {results / 'report.html'}")
@@ -49,3 +43,8 @@ def _summarise(results: Path) -> int:
         print(f"Predictions  {results / dataset / 'predictions.csv'}")
     print(f"New photos   specrec identify PHOTO --gallery {shlex.quote(str(results / dataset))}")
     return 1 if skipped else 0
+
+
+def _describe(dataset: str, problem: dict[str, str]) -> str:
+    kind = "skipped" if problem["skipped"] else "warning"
+    return f"{kind}: {dataset}: {problem['file']}: {problem['problem']}"

@@ -10,15 +10,18 @@ from pathlib import Path
 from specrec.dataset.copies import find_copies
 from specrec.dataset.listing import Severity
 from specrec.dataset.load import find_layout, load_dataset
-from specrec.dataset.model import NOT_IN_GALLERY, Dataset, Problem
+from specrec.dataset.model import NOT_IN_GALLERY, Dataset, ObjectRow, PhotoRow, Problem
 from specrec.dataset.paths import shown
 from specrec.dataset.rules import lacks_scale
 from specrec.dataset.spelling import some_of
 from specrec.errors import InputError, MissingLibraryError
+from specrec.files.faults import blaming_the_machine
 from specrec.files.fingerprints import digest_files
 from specrec.files.images import size_text
 from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
+from specrec.recognition.references import refuse_blank
+from specrec.scene import Array
 
 _RESOLUTION = 128
 
@@ -58,10 +61,23 @@ def _exists(path: Path) -> bool:
 
 def _readings(dataset: Dataset) -> Iterator[Reading]:
     options = dataset.options
+    outlines: dict[str, Array] = {}
+
+    def read_scan(row: ObjectRow, *, resolution: int) -> None:
+        shape = read_shape(row.scan, options, resolution=resolution)
+        if options.registration == "rig":
+            outlines[row.name] = shape.surface.mask
+
+    def read_photo(row: PhotoRow, *, resolution: int) -> None:
+        with blaming_the_machine(row.file.path):
+            picture = read_picture(row.file, options, resolution=resolution)
+        if row.reference:
+            refuse_blank(picture, outlines.get(row.label))
+
     for row in dataset.objects:
         scan, albedo = row.scan, row.albedo
         if not lacks_scale(scan, options):
-            read = partial(read_shape, scan, options)
+            read = partial(read_scan, row)
             yield shown(scan.path, dataset.folder), "error", (scan.path, scan.mask), read
         if albedo is not None:
             read_albedo = partial(read_picture, albedo, replace(options, encoding="linear"))
@@ -69,7 +85,7 @@ def _readings(dataset: Dataset) -> Iterator[Reading]:
     for photo in dataset.photos:
         files = photo.file.path, photo.file.mask
         severity: Severity = "error" if photo.reference else "skip"
-        yield photo.name, severity, files, partial(read_picture, photo.file, options)
+        yield photo.name, severity, files, partial(read_photo, photo)
 
 
 def _as_problem(name: str, error: Exception, severity: Severity) -> Problem:

@@ -8,6 +8,7 @@ from specrec.evaluation.breakdown import confusions, object_rates, verdict_count
 from specrec.evaluation.curves import precision_coverage, rank_curve
 from specrec.evaluation.examples import choose_examples
 from specrec.evaluation.paired import against_best
+from specrec.methods.registry import base_name
 from specrec.scene import Array
 
 _RECOMMENDED = ("relight", "glass")
@@ -70,7 +71,8 @@ def gather_findings(predictions: pd.DataFrame, rates: pd.DataFrame, *, depth: in
 def featured_method(rates: pd.DataFrame) -> str:
     """The method that people should use, or else the best that was run."""
     means = rates.groupby("method", sort=False)["rate"].mean().fillna(0)
-    return next((name for name in _RECOMMENDED if name in means), means.idxmax())
+    recommended = means[[base_name(name) in _RECOMMENDED for name in means.index]]
+    return (recommended if len(recommended) else means).idxmax()
 
 
 def _acceptance(predictions: pd.DataFrame) -> Acceptance:

@@ -1,6 +1,6 @@
 """Rankings beside the truth."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,20 @@ COLUMNS = ["protocol", "method", "photo", "object", "predicted", "score", "runne
 def tabulate_predictions(
     protocol: str,
     method: str,
-    batches: Sequence[StoredRankings],
+    batches: Mapping[str, StoredRankings],
     labels: Mapping[str, str],
     references: Collection[str],
 ) -> pd.DataFrame:
     """One row for each readable query, in the order of their names.
 
-    `rank` is the true object's place from 1, or 0 if it is not among those ranked.
+    `rank` is the true object's place from 1, or 0 if it is not among those ranked. `batch`
+    names the files that hold the photo's arrays.
     """
-    photos = np.array([photo for batch in batches for photo in batch.photos], object)
+    photos = np.array([photo for batch in batches.values() for photo in batch.photos], object)
     truth = np.array([labels[photo] for photo in photos], object)
 
     def joined(name: str, empty: tuple[int, ...]) -> np.ndarray:
-        parts = [np.asarray(getattr(batch, name)) for batch in batches if batch.photos]
+        parts = [np.asarray(getattr(batch, name)) for batch in batches.values() if batch.photos]
         return np.concatenate(parts) if parts else np.empty(empty)
 
     objects = joined("objects", (0, 2)).astype(object)
@@ -43,6 +44,7 @@ def tabulate_predictions(
             "verdict": joined("verdicts", (0,)).astype(object),
             "confidence": joined("confidence", (0,)),
             "tied": scores[:, 0] == scores[:, 1],
+            "batch": [name for name, batch in batches.items() for _ in batch.photos],
             "rank": np.where(is_truth.any(axis=1), is_truth.argmax(axis=1) + 1, 0),
         }
     )

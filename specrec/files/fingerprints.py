@@ -3,10 +3,11 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
-from specrec.files.atomic import write_text
+from specrec.files.atomic import read_record, write_text
 
 # A file can change again within one tick of a coarse file-system clock and keep its stamps.
 _SETTLED_NS = 2_000_000_000
@@ -17,7 +18,7 @@ def digest_files(paths: Iterable[Path], cache: Path | None = None) -> dict[Path,
 
     With a `cache`, a file is read again only if its size, mtime, ctime or inode has changed.
     """
-    known = json.loads(cache.read_bytes()) if cache and cache.exists() else {}
+    known = read_record(cache) if cache else {}
     settled = time.time_ns() - _SETTLED_NS
     digests, remembered = {}, {}
     for path in dict.fromkeys(paths):
@@ -33,6 +34,11 @@ def digest_files(paths: Iterable[Path], cache: Path | None = None) -> dict[Path,
     if cache and remembered != known:
         write_text(cache, json.dumps(remembered))
     return digests
+
+
+def digest_value(value: Any, default: Callable[[Any], Any] | None = None) -> str:
+    """Digest what JSON can hold. `default` converts anything else."""
+    return hashlib.sha256(json.dumps(value, default=default).encode()).hexdigest()[:20]
 
 
 def _digest(path: Path) -> str:

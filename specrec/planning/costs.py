@@ -8,7 +8,11 @@ _START_SECONDS = 1.0
 _START_MB = 400
 # A job holds bounded runs of photos and models, and one source file at a time.
 _MOST_MB = 2000
-_ALIGN_SECONDS = {"landmarks": 0.02, "auto": 0.04, "turntable": 0.4}  # a photo and a block
+_ALIGN_SECONDS = {"landmarks": 0.02, "auto": 0.04, "turntable": 0.4}  # a photo
+# Batches and blocks are cut so that no job takes much more than a minute.
+_JOB_SECONDS = 60
+_PHOTO_SECONDS = {"rig": 0.08, "landmarks": 0.2, "auto": 0.2, "turntable": 1.5}  # with `relight`
+_PHOTO_BYTES_PER_JOB, _SCAN_BYTES_PER_JOB = 2**30, 2**29
 _POSED_PAIR_SECONDS = {"landmarks": 3e-4, "auto": 3e-4, "turntable": 0.015}
 
 
@@ -43,9 +47,23 @@ class Costs:
     def _scale(self) -> float:
         return self.pixels / 128**2
 
-    def aligning(self, photos: int, objects: int) -> Cost:
-        seconds = photos * _ALIGN_SECONDS[self.registration] * self._scale
-        return _cost(seconds, 200 + 4 * objects * self._scale)
+    def photo_load(self, size: int, batch_size: int) -> float:
+        """The share of a batch that a photo of this many bytes fills."""
+        slowest = _PHOTO_SECONDS[self.registration] / _JOB_SECONDS
+        return max(1 / batch_size, slowest, size / _PHOTO_BYTES_PER_JOB)
+
+    def object_load(self, size: int, block_size: int) -> float:
+        """The share of a block that a scan of this many bytes fills."""
+        return max(max(1, self.pixels / 256**2) / block_size, size / _SCAN_BYTES_PER_JOB)
+
+    def enrolling(self, sizes: list[int], objects: int) -> Cost:
+        read, search = reading(sizes), self.posing(len(sizes) + objects, 1)
+        return Cost(read.seconds + search.seconds, max(read.memory_mb, search.memory_mb))
+
+    def posing(self, photos: int, objects: int) -> Cost:
+        """The search holds the whole gallery's shapes, so its memory has no ceiling."""
+        seconds = photos * _ALIGN_SECONDS.get(self.registration, 0) * self._scale
+        return Cost(_START_SECONDS + seconds, _START_MB + 200 + 4 * objects * self._scale)
 
     def preparing(self, objects: int) -> Cost:
         return _cost(0.02 * objects * self._scale, 100 * self._scale)

@@ -1,8 +1,7 @@
 """One job of the workflow, as the planner hands it to a stage."""
 
 import json
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -10,31 +9,32 @@ STATE = ".specrec"
 LOGS = "logs/specrec"  # a project may have logs of its own beside the results
 SUMMARY = f"{STATE}/summary.json"
 GALLERY = "gallery.json"
-KEY_LENGTH = 20
-KEYED_NAME = re.compile(rf"[0-9a-f]{{{KEY_LENGTH}}}\.(h5|json|log)")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
-    """Paths of inputs and outputs are relative to the results folder."""
+    """All that bears on a job's outputs, apart from the inputs that its rule names."""
 
     rule: str
-    key: str  # of everything that decides the outputs' content
-    folder: str  # the dataset's results, or empty
-    outputs: list[str]
-    log: str
-    inputs: dict[str, list[str]]
+    wildcards: dict[str, str]
+    key: str  # a digest of the code, the settings, `retired`, and the sources unless in `members`
+    code: str
     settings: dict[str, Any]
     sources: Any  # what it needs of the dataset's sheets, with the paths of the files to read
-    digests: dict[str, str]  # of those files, by path; empty for one that is missing
-    code: str
+    members: dict[str, str]  # a digest of each photo or object that it reads from the dataset
+    retired: dict[str, list[str]]  # for each block among its inputs, the objects to ignore
+    digests: dict[str, str]  # of the files to read, by path; empty for one that is missing
     seconds: float
     memory_mb: float
+    photos: int = 0  # in its batch
+    import_roots: list[str] = field(default_factory=list)  # where users' own methods are
+    # These are relative to the results folder, and come from the rule.
+    outputs: list[str] = field(default_factory=list)
+    log: str = ""
 
     @property
-    def is_published(self) -> bool:
-        """Whether its outputs have fixed names, for users to find, and so do not carry the key."""
-        return self.key not in self.outputs[0]
+    def name(self) -> str:
+        return job_name(self.rule, self.wildcards)
 
     def to_json(self) -> str:
         return json.dumps(self, default=lambda x: str(x) if isinstance(x, Path) else vars(x))
@@ -44,9 +44,11 @@ class Job:
         return Job(**json.loads(path.read_bytes()))
 
 
-def job_folder(folder: str) -> str:
-    return str(PurePosixPath(STATE, "jobs", folder))
+def job_name(rule: str, wildcards: dict[str, str]) -> str:
+    """Such as pottery/rank_batch/0001/relight."""
+    parts = (value for key, value in sorted(wildcards.items()) if key != "dataset")
+    return str(PurePosixPath(wildcards.get("dataset", ""), rule, *parts))
 
 
-def job_file(folder: str, key: str) -> str:
-    return f"{job_folder(folder)}/{key}.json"
+def job_file(name: str) -> str:
+    return f"{STATE}/jobs/{name}.json"

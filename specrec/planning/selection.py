@@ -1,17 +1,15 @@
 """Which datasets and methods a run covers."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from specrec.config import Config, Variant
 from specrec.dataset.copies import find_copies
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import Dataset
-from specrec.errors import InputError
+from specrec.errors import InputError, capped
 from specrec.files.fingerprints import digest_files
 from specrec.methods.registry import METHODS, method_class
-
-_PROBLEMS_SHOWN = 30
 
 
 def open_dataset(folder: Path, cache: Path | None = None) -> tuple[Dataset, dict[Path, str]]:
@@ -20,10 +18,7 @@ def open_dataset(folder: Path, cache: Path | None = None) -> tuple[Dataset, dict
     digests = digest_files(files_of(dataset), cache)
     problems = (*dataset.problems, *find_copies(dataset, digests))
     if errors := [str(problem) for problem in problems if problem.severity == "error"]:
-        if len(errors) > _PROBLEMS_SHOWN:
-            rest = len(errors) - _PROBLEMS_SHOWN
-            errors[_PROBLEMS_SHOWN:] = [f"and {rest} more, which `specrec check` lists"]
-        raise InputError("\n  ".join([f"{folder} cannot be used:", *errors]))
+        raise InputError("\n  ".join([f"{folder} cannot be used:", *capped(errors)]))
     return replace(dataset, problems=problems), digests
 
 
@@ -33,17 +28,21 @@ def files_of(dataset: Dataset) -> list[Path]:
         *(row.scan for row in dataset.objects),
         *(row.albedo for row in dataset.objects if row.albedo),
     ]
-    return [path for file in files for path in (file.path, file.mask) if path]  # type: ignore[attr-defined]
+    named = [path for file in files for path in (file.path, file.mask) if path]  # type: ignore[attr-defined]
+    return named + [path for row in dataset.objects for path in row.scan.side_files]
 
 
 def select_methods(
-    dataset: Dataset, requested: Sequence[str]
-) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """Each method's protocols, and why a method is left out of any."""
+    dataset: Dataset, config: Config
+) -> tuple[dict[str, Variant], dict[str, list[str]], dict[str, str]]:
+    """By the name in the tables: each method's settings, its protocols, and why it misses any."""
     referenced = {(row.label, row.reference) for row in dataset.photos if row.reference}
+    requested = config.methods
+    names = [*(name for name in METHODS if not requested or name in requested), *requested]
+    variants = {label: each for name in names for label, each in config.variants(name).items()}
     protocols, left_out = {}, {}
-    for name in (name for name in METHODS if not requested or name in requested):
-        method = method_class(name)
+    for name, variant in variants.items():
+        method = method_class(variant.name)
         if method.material != dataset.options.material:
             if requested:
                 left_out[name] = f"for {method.material} objects only"
@@ -62,4 +61,4 @@ def select_methods(
                 protocols[name] = usable
             if lacking := [protocol for protocol in dataset.protocols if protocol not in usable]:
                 left_out[name] = f"not every object has a reference in {', '.join(lacking)}"
-    return protocols, left_out
+    return variants, protocols, left_out

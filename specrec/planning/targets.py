@@ -1,63 +1,105 @@
-"""The jobs behind the workflow's default target."""
+"""The jobs behind the workflow's targets: those of each dataset, and those that close the run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from specrec.config import Config
 from specrec.dataset.model import absolute
-from specrec.demo.datasets import DEMO_DATASETS
+from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_FOLDER
 from specrec.errors import InputError
 from specrec.planning.costs import Cost
-from specrec.planning.job import STATE, SUMMARY, Job
-from specrec.planning.keys import JobList
+from specrec.planning.history import places_of, read_history, refuse_another_dataset
+from specrec.planning.job import STATE
+from specrec.planning.jobs import JobList
 from specrec.planning.places import name_for_snakemake
 from specrec.planning.recognition_jobs import RecognitionJobs
-from specrec.planning.report_jobs import add_report
 from specrec.planning.selection import open_dataset
 
+Tell = Callable[[str], None]
 
-def plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
-    cache = config.results / STATE / "digests" / f"{folder}.json"
-    return RecognitionJobs(*open_dataset(source, cache), config, folder)
+_PAPER_METHODS = {
+    "pottery": ["correlation", "gradient", "subspace9", "lambertian", "lambertian_specular"],
+    "glassware": ["glass"],
+    "ball": ["harmonic_lin"],
+    "shaker": ["harmonic_lin"],
+}
 
 
-def plan_all(config: Config, tell: Callable[[str], None]) -> list[Job]:
+def plan_all(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList]:
     """Recognition on every dataset, then the tables and the report."""
-    plans = [
-        plan_dataset(source, config, name_for_snakemake(config.results, absolute(source).name))
-        for source in config.datasets or DEMO_DATASETS
-    ]
-    for plan in plans:
+    plans = []
+    for source in config.datasets or DEMO_DATASETS:
+        folder = name_for_snakemake(config.results, absolute(source).name)
+        plan = _plan_dataset(source, config, folder)
+        refuse_another_dataset(read_history(config.results, folder), plan.history, config.results)
         by_reason = defaultdict(list)
         for method, reason in plan.left_out.items():
             by_reason[reason].append(method)
         for reason, methods in by_reason.items():
             tell(f"{plan.dataset.name}: left out {', '.join(methods)} ({reason})")
-    plans = sorted((plan for plan in plans if plan.protocols), key=lambda plan: plan.folder)
+        if plan.protocols:
+            plan.add_report(is_demo=_is_embedded(plan))
+            plans.append(plan)
     if not plans:
         raise InputError("None of the chosen methods suits these datasets.")
+    plans.sort(key=lambda plan: plan.folder)
 
-    run = JobList()
-    evaluations = {"evaluations": [plan.evaluation for plan in plans]}
-    tables = [f"recognition_rates.{suffix}" for suffix in ("csv", "md", "tex")]
-    run.add("write_tables", [*tables, SUMMARY], Cost(), inputs=evaluations)
-    add_report(run, plans, config)
-    add_pruning(run, plans)
-    return [job for jobs in (*plans, run) for job in jobs.jobs]
-
-
-def add_pruning(last: JobList, plans: Sequence[RecognitionJobs]) -> None:
-    """End a target by removing superseded files. A run that fails keeps all earlier work."""
-    jobs = [job for each in (*plans, last) for job in each.jobs]
-    last.add(
-        "prune_results",
-        [f"{STATE}/pruned.txt"],
-        Cost(),
-        inputs={"published": [job for job in jobs if job.is_published]},
-        sources={
-            "keys": [job.key for job in jobs],
-            "job_folders": [each.folder for each in (*plans, last)],
-            "keyed_folders": [folder for plan in plans for folder in plan.keyed_folders],
-        },
+    closing, folders = JobList(), [plan.folder for plan in plans]
+    closing.add("write_tables", Cost(), {"datasets": folders})
+    shared = config.model_dump(
+        mode="json", exclude={"datasets", "results", "methods", "settings", "paper"}
     )
+    own = {label: plan.variants[label].settings for plan in plans for label in plan.protocols}
+    closing.add("write_report", Cost(), shared | own, sources=folders)
+    return plans, closing
+
+
+def plan_paper(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList]:
+    """Recognition on each experiment's dataset, then each paper's tables and figures."""
+    # The 2003 paper aligns by landmarks alone, and compares a photo with every object.
+    published = config.model_copy(update={"alignment": replace(config.alignment, refine=False)})
+    plans = {role: _plan_experiment(role, published) for role in _PAPER_METHODS}
+
+    def data(*roles: str) -> dict[str, dict[str, str]]:
+        return {"data": {role: _describe(plans[role]) for role in roles}}
+
+    closing, cost = JobList("paper"), Cost(60, 1000)
+    closing.add("reproduce_2003", cost, data("pottery", "glassware"))
+    settings = {"order": config.order, "trials": config.paper.trials}
+    closing.add("reproduce_2005", cost, data("ball", "shaker") | settings)
+    return list(plans.values()), closing
+
+
+TARGETS = {"all": plan_all, "paper": plan_paper}
+
+
+def _plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
+    results = config.results
+    dataset, digests = open_dataset(source, results / STATE / "digests" / f"{folder}.json")
+    plan = RecognitionJobs(dataset, digests, config, folder, read_history(results, folder))
+    plan.history.places = places_of(source, results)
+    return plan
+
+
+def _plan_experiment(role: str, config: Config) -> RecognitionJobs:
+    source = config.paper.datasets[role]
+    chosen = config.model_copy(update={"methods": _PAPER_METHODS[role]})
+    plan = _plan_dataset(source, chosen, f"paper/datasets/{role}")
+    for method, reason in plan.left_out.items():
+        raise InputError(f"{source} cannot serve as paper.{role}, which runs {method} ({reason}).")
+    for variant in (each for each in plan.variants.values() if each.swept):
+        raise InputError(f"The papers' experiments take no sweep. Give {variant.name} one setting.")
+    if role in ("pottery", "glassware") and len(plan.dataset.objects) < 2:
+        raise InputError(f"{source} cannot serve as paper.{role}: it needs two objects or more.")
+    return plan
+
+
+def _is_embedded(plan: RecognitionJobs) -> bool:
+    return plan.dataset.folder.resolve().parent == EMBEDDED_FOLDER.resolve()
+
+
+def _describe(plan: RecognitionJobs) -> str:
+    name = plan.dataset.name
+    return f"the embedded {name} (rendered)" if _is_embedded(plan) else name

@@ -3,13 +3,16 @@
 They are laid out by hand, since a layout engine draws every figure twice.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from specrec.evaluation.findings import Findings
+from specrec.methods.registry import base_name
 from specrec.report.style import COLUMN_INCHES, method_style, plain
 
 _ABOVE, _BELOW, _LEFT, _RIGHT = 0.24, 0.38, 0.45, 0.12  # inches around each plot
@@ -33,6 +36,33 @@ def draw_rates(findings: Findings) -> Figure:
         _list(axes, rows["method"])
         axes.set(title=plain(protocol, 28), xlim=(0, 100), xticks=_PERCENT)
         axes.set_xlabel("recognition rate (%), 95% interval")
+    return figure
+
+
+def draw_sweeps(findings: Findings, sweeps: Mapping[str, Mapping[str, Any]]) -> Figure:
+    """Rate against each swept setting: a line for each protocol and each value of the others."""
+    charts: dict[tuple[str, str], dict[str, list]] = defaultdict(lambda: defaultdict(list))
+    for protocol, rows in findings.rates.items():
+        rates = dict(zip(rows["method"], rows["rate"], strict=True))
+        for label in (label for label in sweeps if label in rates):
+            for key, value in sweeps[label].items():
+                others = (f"{k}={v}" for k, v in sweeps[label].items() if k != key)
+                line = ", ".join([protocol, *others])
+                charts[base_name(label), key][line].append((value, 100 * rates[label]))
+    if not charts:
+        return draw_note(_NO_LABELS if sweeps else "No setting was swept.")
+    figure, plots = _stack([_PLOT] * len(charts))
+    for axes, ((method, key), lines) in zip(plots, charts.items(), strict=True):
+        for points in lines.values():
+            is_numeric = all(type(value) in (int, float) for value, _ in points)
+            shown = sorted(points) if is_numeric else [(plain(str(v)), r) for v, r in points]
+            values, shares = zip(*shown, strict=True)
+            axes.plot(values, shares, marker="o", clip_on=False)
+            axes.set_xticks(values)
+        axes.set(title=plain(method), ylim=(0, 100), yticks=_PERCENT)
+        axes.set(xlabel=plain(key), ylabel="recognition rate (%)")
+        axes.grid(axis="y")
+        axes.legend(axes.lines, list(map(plain, lines)))
     return figure
 
 

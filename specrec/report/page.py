@@ -29,7 +29,6 @@ _LIBRARIES = (
 @dataclass
 class StageTime:
     jobs: int = 0
-    timed: int = 0  # those whose logs still say what they took
     seconds: float = 0.0
     peak_mb: float = 0.0
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -52,7 +53,8 @@ def paper_style() -> Iterator[None]:
 
 def method_style(method: str) -> dict[str, Any]:
     """A method's colour and marker, the same in every figure."""
-    place = list(METHODS).index(method) % len(_MARKERS)
+    known = list(METHODS)
+    place = (known.index(method) if method in known else crc32(method.encode())) % len(_MARKERS)
     return {"color": _COLOURS.split()[place], "marker": _MARKERS[place]}
 
 

@@ -47,13 +47,35 @@ def to_markdown(table: pd.DataFrame) -> str:
 
 def to_latex(table: pd.DataFrame) -> str:
     """A bare tabular that needs no package."""
-    header, *rows = (
-        " & ".join(row) + " \\\\\n"
-        for row in _padded(table, lambda text: text.translate(_LATEX_SPECIALS))
-    )
+    header, *rows = _padded(table, _escape_latex)
     columns = "".join("r" if right else "l" for right in _right_aligned(table))
-    body = "\\hline\n".join(["", header, "".join(rows), ""])
+    return _tabular(columns, [header], rows)
+
+
+def compare_in_latex(rates: pd.DataFrame) -> str:
+    """Per cent recognised, methods against datasets and protocols, with every best one in bold."""
+    rates = rates.astype({"dataset": str, "protocol": str, "method": str})
+    methods = list(rates["method"].unique())
+    columns = [["", "method", *map(_escape_latex, methods)]]
+    for (dataset, protocol), rows in rates.groupby(["dataset", "protocol"], sort=False):
+        shares = rows.set_index("method")["rate"].reindex(methods)
+        cells = [
+            rf"\textbf{{{percent(share)}}}" if share == shares.max() else percent(share) or "--"
+            for share in shares
+        ]
+        columns.append([_escape_latex(dataset), _escape_latex(protocol), *cells])
+    lines = [list(row) for row in zip(*columns, strict=True)]
+    return _tabular("l" + "r" * (len(columns) - 1), lines[:2], lines[2:])
+
+
+def _tabular(columns: str, header: list[list[str]], rows: list[list[str]]) -> str:
+    parts = ("".join(" & ".join(row) + " \\\\\n" for row in part) for part in (header, rows))
+    body = "\\hline\n".join(["", *parts, ""])
     return f"\\begin{{tabular}}{{{columns}}}\n{body}\\end{{tabular}}\n"
+
+
+def _escape_latex(text: str) -> str:
+    return " ".join(text.splitlines()).translate(_LATEX_SPECIALS)
 
 
 def percent(share: float) -> str:

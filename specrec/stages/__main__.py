@@ -1,33 +1,44 @@
-"""Run one planned job: python -m specrec.stages RESULTS JOB_FILE."""
+"""Run one planned job: python -m specrec.stages RESULTS job=FILE [INPUT=FILE ...]."""
 
 import gc
 import os
-import resource
 import sys
+import threading
 import time
-from importlib import import_module
+from collections import defaultdict
 from pathlib import Path
 
 from specrec.errors import InputError, MissingLibraryError
-from specrec.planning.job import Job
-from specrec.stages.task import Task
+from specrec.stages.running import run_job
 
 
-def main(results: str, job_file: str) -> int:
+def main(results: str, *words: str) -> int:
     gc.set_threshold(100_000)  # or a third of a short job goes on scanning its imports
-    job = Job.read(Path(job_file))
+    inputs = defaultdict(list)
+    for role, _, path in (word.partition("=") for word in words):
+        inputs[role].append(Path(path))
+    (job_file,) = inputs.pop("job")
     try:
-        import_module(f"specrec.stages.{job.rule}").run(Task(Path(results), job))
+        done = run_job(Path(results), job_file, dict(inputs))
     except (InputError, MissingLibraryError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-    print(f"{job.rule} took {time.process_time():.2f} CPU seconds and {peak_mb:.0f} MB")
+    except MemoryError:
+        print(f"error: {job_file.stem} ran out of memory. Try fewer --cores.", file=sys.stderr)
+        return 1
+    print(f"{done.rule} took {done.seconds:.2f} CPU seconds and {done.peak_mb:.0f} MB")
     return 0
 
 
+def _end_with(parent: int) -> None:
+    """The lock dies with Snakemake, so its jobs must too."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)  # outputs are closed, and tearing numba down would add a tenth to a short job

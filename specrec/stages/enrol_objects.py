@@ -4,8 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from specrec.dataset.model import Options, PhotoFile, restore
-from specrec.errors import InputError
+from specrec.errors import InputError, capped
+from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
+from specrec.recognition.references import refuse_blank
 from specrec.scene import Array, Enrolment, Picture, Placed, Pose, Shape
 from specrec.stages.task import Task
 from specrec.store.hdf5 import write_names
@@ -13,19 +15,18 @@ from specrec.store.objects import create_object_groups, stored_shapes, write_enr
 
 
 def run(task: Task) -> None:
-    shapes = stored_shapes(task.inputs("shapes"))
-    problems, unaligned = [], []
+    shapes = stored_shapes(task.objects("shapes"))
+    problems = []
     with task.create() as file:
-        for name, group in create_object_groups(file, list(shapes)).items():
+        for name, group in create_object_groups(file, list(task.job.sources)).items():
             placer = _Placer(task, shapes[name])
             try:
                 write_enrolment(group, placer.enrol(task.job.sources[name]), placer.search)
             except InputError as error:
                 problems.append(str(error))
-            unaligned += placer.unaligned
+            write_names(group, "unaligned", placer.unaligned)
         if problems:
-            raise InputError("\n".join(problems))
-        write_names(file, "unaligned", unaligned)
+            raise InputError("\n".join(capped(problems)))
 
 
 class _Placer:
@@ -34,6 +35,7 @@ class _Placer:
     def __init__(self, task: Task, shape: Shape) -> None:
         self._task = task
         self._aligner = None
+        self._outline = shape.surface.mask if task.options.registration == "rig" else None
         self.search: dict[str, Array] = {}
         self.unaligned: list[str] = []
         if task.options.registration != "rig":
@@ -53,7 +55,7 @@ class _Placer:
         return {
             protocol: Enrolment(
                 tuple(
-                    self._place(name, restore(PhotoFile, fields), options)
+                    self._place(name, restore(PhotoFile, fields), options, is_reference=True)
                     for serves, name, fields in source["references"]
                     if serves == protocol
                 ),
@@ -63,9 +65,15 @@ class _Placer:
             for protocol in self._task.settings["protocols"]
         }
 
-    def _place(self, name: str, file: PhotoFile, options: Options) -> Placed:
+    def _place(
+        self, name: str, file: PhotoFile, options: Options, *, is_reference: bool = False
+    ) -> Placed:
+        resolution = self._task.settings["resolution"]
         try:
-            picture = read_picture(file, options, resolution=self._task.settings["resolution"])
+            with blaming_the_machine(file.path):
+                picture = read_picture(file, options, resolution=resolution)
+            if is_reference:
+                refuse_blank(picture, self._outline)
         except InputError as error:
             raise InputError(f"{file.path}: {error}") from error
         return Placed(picture, self._pose(name, picture))

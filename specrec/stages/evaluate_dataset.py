@@ -5,9 +5,10 @@ import pandas as pd
 from specrec.evaluation.predictions import COLUMNS, tabulate_predictions
 from specrec.evaluation.rates import catalogued, recognition_rate, verdict_rates
 from specrec.files.atomic import write_text
+from specrec.methods.registry import method_folder
 from specrec.report.tables import to_csv
 from specrec.stages.task import Task
-from specrec.store.hdf5 import open_file, read_names
+from specrec.store.objects import stored_unaligned
 from specrec.store.photos import read_unreadable
 from specrec.store.rankings import read_rankings
 from specrec.store.tables import write_table
@@ -26,13 +27,23 @@ _MOSTLY_UNKNOWN = (
 
 def run(task: Task) -> None:
     photos, protocols = task.job.sources["photos"], task.settings["protocols"]
-    labels = {name: label for name, label, _ in photos}
-    unreadable = read_unreadable(task.inputs("photos"))
+    labels = {row["name"]: row["label"] for row in photos}
+    retired = {batch: set(names) for batch, names in task.job.sources["retired"].items()}
+    unreadable = task.job.sources["refused"] | {
+        name: problem
+        for path in task.inputs("photos")
+        for name, problem in read_unreadable(path).items()
+        if name not in retired[path.stem]
+    }
     tables, rates = [], []
     for protocol in sorted({each for used in protocols.values() for each in used}):
-        references = {name for name, _, reference in photos if reference == protocol}
+        references = {row["name"] for row in photos if row["reference"] == protocol}
         for method in (method for method in protocols if protocol in protocols[method]):
-            rankings = [read_rankings(path, protocol) for path in task.inputs(f"rankings/{method}")]
+            rankings = {
+                path.stem: read_rankings(path, protocol).without(retired[path.stem])
+                for path in task.inputs("rankings")
+                if path.parts[-3] == method_folder(method)
+            }
             table = tabulate_predictions(protocol, method, rankings, labels, references)
             tables.append(table)
             rates.append(
@@ -64,8 +75,7 @@ def _problems(task: Task, unreadable: dict[str, str], predictions: pd.DataFrame)
         if (verdicts == "unknown").mean() > 0.5:
             others.append(("dataset.yaml", _MOSTLY_UNKNOWN))
             break
-    for path in task.inputs("enrolments"):
-        with open_file(path) as file:
-            others += [(name, _UNALIGNED_REFERENCE) for name in read_names(file, "unaligned")]
+    for names in stored_unaligned(task.objects("enrolments")).values():
+        others += [(name, _UNALIGNED_REFERENCE) for name in names]
     rows += [(name, problem, False) for name, problem in sorted(others)]
     return pd.DataFrame(rows, columns=["file", "problem", "skipped"]).astype({"skipped": bool})

@@ -24,7 +24,7 @@ class Subject:
     """One experiment's dataset, with one method's results in its first protocol."""
 
     def __init__(self, task: Task, role: str, method: str) -> None:
-        evaluation, _ = task.inputs(role)
+        (evaluation,) = (path for path in task.inputs("evaluations") if path.parent.name == role)
         with open_file(evaluation) as file:
             self.rates, predictions = read_table(file, "rates"), read_table(file, "predictions")
         protocol = self.rates["protocol"].iloc[0]
@@ -33,10 +33,11 @@ class Subject:
         if self.queries.empty:
             raise InputError(f"paper.{role} needs labelled photos that are not references.")
         self.gallery = Gallery(evaluation.parent, protocol=protocol, method=method)
-        self._photos = task.inputs(f"{role}/photos")
+        batches = {path.stem: path for path in task.inputs(f"{role}_photos")}
+        self._files = {row.photo: batches[row.batch] for row in self.queries.itertuples()}
 
     def pair(self, photo: str, name: str) -> Pair:
-        evidence = self.gallery.explain(read_picture_named(self._photos, photo), name)
+        evidence = self.gallery.explain(read_picture_named([self._files[photo]], photo), name)
         if evidence is None:
             raise InputError(f"{photo} cannot be aligned with {name}. Give it a mask or landmarks.")
         return Pair(self.gallery.item(name, evidence.pose), evidence.photo)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from specrec.dataset.model import PhotoFile, restore
 from specrec.errors import InputError
+from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
 from specrec.scene import Picture
 from specrec.stages.task import Task
@@ -16,10 +17,14 @@ def run(task: Task) -> None:
 
     def readable() -> Iterator[tuple[str, Picture]]:
         for name, source in task.job.sources.items():
+            file = restore(PhotoFile, source)
             try:
-                yield name, read_picture(restore(PhotoFile, source), options, resolution=resolution)
+                with blaming_the_machine(file.path):
+                    picture = read_picture(file, options, resolution=resolution)
             except InputError as error:
                 problems[name] = str(error)
+            else:
+                yield name, picture
 
     with task.create() as file:
         write_pictures(file, readable())

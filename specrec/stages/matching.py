@@ -10,6 +10,7 @@ from specrec.store.matchers import open_matcher
 def matchers(task: Task) -> Iterator[tuple[str, Matcher]]:
     """The job's method in each of its protocols."""
     settings = task.settings
-    files = {role: task.inputs(role) for role in ("shapes", "enrolments", "models")}
+    registration = task.options.registration
+    files = {role: task.objects(role) for role in ("shapes", "enrolments", "models")}
     for protocol in settings["protocols"]:
-        yield protocol, open_matcher(settings["method"], settings["registration"], protocol, files)
+        yield protocol, open_matcher(settings["method"], registration, protocol, files)

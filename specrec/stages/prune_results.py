@@ -1,23 +1,51 @@
-"""Remove the files that this run has superseded, and what a killed run left half written."""
+"""Remove a dataset's superseded files. Other methods' files stay while they can be of use."""
 
+import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from specrec.files.atomic import PARTIAL_SUFFIX, write_text
-from specrec.planning.job import KEYED_NAME, LOGS, job_folder
+from specrec.planning.job import LOGS, job_file, job_name
+from specrec.planning.receipts import RECEIPTS, mark, read_receipt
 from specrec.stages.task import Task
+
+_NAMED_BY_DIGEST = re.compile(r"[0-9a-f]{20}\.(h5|log)")
 
 
 def run(task: Task) -> None:
-    results, sources = task.results, task.job.sources
-    current = {task.job.key, *sources["keys"]}
-    homes, keyed = sources["job_folders"], sources["keyed_folders"]
-    ours = [*map(job_folder, homes), *keyed, *(f"{LOGS}/{folder}" for folder in keyed)]
-    doomed: list[Path] = []
-    for folder in ours:
-        files = (results / folder).glob("*")
-        doomed += [f for f in files if KEYED_NAME.fullmatch(f.name) and f.stem not in current]
-    for folder in [*ours, *homes]:
-        doomed += (results / folder).glob(f"*{PARTIAL_SUFFIX}")
+    doomed = [*_of_unplanned_jobs(task), *_of_earlier_galleries(task)]
     for path in doomed:
         path.unlink(missing_ok=True)
     write_text(task.outputs[0], f"{len(doomed)} files removed\n")
+
+
+def _of_unplanned_jobs(task: Task) -> Iterator[Path]:
+    results, live, planned = task.results, task.settings, set(task.job.sources)
+    for path in (results / RECEIPTS / task.job.wildcards["dataset"]).glob("*/**/*.h5.json"):
+        output = str(path.relative_to(results / RECEIPTS).with_suffix(""))
+        if (receipt := read_receipt(results, output)) is None:
+            continue
+        name = job_name(receipt.rule, receipt.wildcards)
+        absent = {k for k, value in receipt.wildcards.items() if value not in live.get(k, [value])}
+        if name not in planned and absent != {"method"}:
+            if mark(results / output) == receipt.marks[output]:
+                yield results / output
+            yield from (results / receipt.log, results / job_file(name), path)
+
+
+def _of_earlier_galleries(task: Task) -> Iterator[Path]:
+    """Their links, and the arrays of format 1, which were all named by a digest."""
+    linked = json.loads(task.inputs("gallery")[0].read_bytes())
+    logs = task.results / LOGS / task.job.wildcards["dataset"]
+    for path in (*task.folder.glob("*/**/*.h5"), *logs.glob("*/**/*.log")):
+        is_other_method = path.parts[-4:-3] == ("methods",) and (
+            path.parts[-3] not in task.settings["method"]
+        )
+        if (
+            _NAMED_BY_DIGEST.fullmatch(path.name)
+            and path.name not in linked
+            and not is_other_method
+        ):
+            yield path
+    yield from task.folder.glob(f"gallery/.*{PARTIAL_SUFFIX}")

@@ -11,10 +11,10 @@ from specrec.store.tiles import read_poses, read_scores
 def run(task: Task) -> None:
     photos = read_photo_names(task.inputs("photos"))
     top, evidence = task.settings["top"], task.settings["evidence"]
+    poses = read_poses(task.inputs("poses"))
     with task.create() as file:
         for protocol, matcher in matchers(task):
-            leaders = merge_tiles(read_scores(path, protocol) for path in task.inputs("scores"))
-            poses = read_poses(task.inputs("poses"), [set(each.objects) for each in leaders])
+            leaders = merge_tiles([read_scores(task.inputs("scores"), protocol)])
             writer = RankingWriter(file, protocol, photos, top=top, evidence=evidence)
             for rows, pictures in read_pictures(task.inputs("photos")):
                 for row, picture in enumerate(pictures, rows.start):

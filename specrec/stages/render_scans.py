@@ -1,7 +1,7 @@
 """Scans to normal maps on the working grid."""
 
 from specrec.dataset.model import ScanFile, restore
-from specrec.errors import InputError
+from specrec.errors import InputError, capped
 from specrec.files.shapes import read_shape
 from specrec.stages.task import Task
 from specrec.store.objects import create_object_groups, write_shape
@@ -18,4 +18,4 @@ def run(task: Task) -> None:
             except InputError as error:
                 problems.append(f"{scan.path}: {error}")
         if problems:
-            raise InputError("\n".join(problems))
+            raise InputError("\n".join(capped(problems)))

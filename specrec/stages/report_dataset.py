@@ -14,13 +14,12 @@ from specrec.report.evidence import draw_cases
 from specrec.report.panels import compose_panels, photo_panel
 from specrec.report.section import render_section
 from specrec.report.style import paper_style, save_pdf, to_svg
-from specrec.scene import Pose
 from specrec.stages.task import Task
 from specrec.store.hdf5 import open_file
 from specrec.store.objects import stored_shapes
-from specrec.store.photos import read_photo_names, read_picture_named
+from specrec.store.photos import read_picture_named
 from specrec.store.tables import read_table
-from specrec.store.tiles import read_poses
+from specrec.store.tiles import read_poses_of
 
 _ON_THE_PAGE = ("rank_curves", "precision_coverage")
 _UNALIGNED = "The photo could not be aligned with any object."
@@ -48,21 +47,25 @@ def run(task: Task) -> None:
             "precision_coverage": charts.draw_precision_coverage(findings),
             "confusions": charts.draw_confusions(findings),
             "object_rates": charts.draw_object_rates(findings),
+            "sweeps": charts.draw_sweeps(findings, about["sweeps"]),
             "evidence": draw_cases(cases),
         }
         for path in files:
             save_pdf(figures[path.stem], path)
         drawn = {name: to_svg(figures[name]) for name in _ON_THE_PAGE}
+        if about["sweeps"]:
+            drawn["sweeps"] = to_svg(figures["sweeps"])
 
-    shapes = stored_shapes(task.inputs("shapes"))
+    shapes = stored_shapes(task.objects("shapes"))
     parts = render_section(about, findings, cases, problems, drawn, shapes)
     write_text(section, json.dumps({"dataset": about["dataset"], **parts}))
 
 
 def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:
     """Fit the answer and its rival again, at the poses at which they were scored."""
-    picture = read_picture_named(task.inputs("photos"), row.photo)
-    objects, poses = gallery(row.protocol), _stored_poses(task, row.photo)
+    picture = read_picture_named(task.inputs("photos", row.batch), row.photo)
+    objects = gallery(row.protocol)
+    poses = read_poses_of(task.inputs("poses", row.batch), row.photo)
     missed = row.rank != 1 and row.object in objects.objects
     rival = {"true object": row.object} if missed else {"runner-up": row.runner_up}
     found = {
@@ -89,12 +92,3 @@ def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:
         compose_panels(list(found.values())) if found else {"Photo": [photo_panel(picture)]},
         remark,
     )
-
-
-def _stored_poses(task: Task, photo: str) -> dict[str, Pose]:
-    """Empty on a rig."""
-    poses: dict[str, Pose] = {}
-    for path in task.inputs("poses"):
-        if photo in (names := read_photo_names([path])):
-            poses |= read_poses([path])[names.index(photo)]
-    return poses

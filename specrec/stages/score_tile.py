@@ -12,7 +12,7 @@ from specrec.store.tiles import read_poses, write_scores
 
 def run(task: Task) -> None:
     photos = read_photo_names(task.inputs("photos"))
-    objects = list(stored_shapes(task.inputs("shapes")))
+    objects = list(stored_shapes(task.objects("shapes")))
     poses = read_poses(task.inputs("poses"))
     tiles = {}
     for protocol, matcher in matchers(task):

@@ -3,48 +3,62 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
-
-from specrec.dataset.model import Options, restore
-from specrec.errors import InputError
-from specrec.files.atomic import replacing
-from specrec.files.fingerprints import digest_files
 from specrec.planning.job import Job
-from specrec.store.hdf5 import create_file
+
+if TYPE_CHECKING:
+    import h5py
+
+    from specrec.dataset.model import Options
 
 
 @dataclass(frozen=True)
 class Task:
     results: Path
     job: Job
+    named_inputs: dict[str, list[Path]]  # as the rule names them
+    outputs: list[Path]  # in the rule's order; they move into place once the stage has returned
+    companions: list[Path] = field(default_factory=list)  # other files that the outputs rest on
 
     @property
     def settings(self) -> dict[str, Any]:
         return self.job.settings
 
     @property
-    def options(self) -> Options:
+    def options(self) -> "Options":
+        from specrec.dataset.model import Options, restore
+
         return restore(Options, self.settings["options"])
 
     @property
-    def outputs(self) -> list[Path]:
-        return [self.results / output for output in self.job.outputs]
+    def folder(self) -> Path:
+        """The dataset's results."""
+        return self.results / self.job.wildcards["dataset"]
 
-    def inputs(self, role: str) -> list[Path]:
-        return [self.results / path for path in self.job.inputs.get(role, [])]
+    def inputs(self, role: str, group: str | None = None) -> list[Path]:
+        """The rule's inputs of one name; only those of one batch or block, if that is given."""
+        return [path for path in self.named_inputs.get(role, []) if group in (None, path.stem)]
+
+    def objects(self, role: str) -> dict[Path, list[str]]:
+        """Inputs that hold a block each, with the objects in them that have left the gallery."""
+        return {path: self.job.retired.get(path.stem, []) for path in self.inputs(role)}
+
+    def relative(self, path: Path) -> str:
+        return str(path.relative_to(self.results))
 
     @contextmanager
-    def create(self) -> Iterator[h5py.File]:
-        """The job's HDF5 file, which appears only once it is whole."""
+    def create(self) -> Iterator["h5py.File"]:
+        """The job's first output, as HDF5 that says how it was made."""
+        from specrec.store.hdf5 import create_file
+
         job = self.job
         fingerprints = {
             "key": job.key,
             "code": job.code,
-            "inputs": job.inputs,
+            "inputs": {k: list(map(self.relative, v)) for k, v in self.named_inputs.items()},
             "sources": [[Path(path).name, digest] for path, digest in job.digests.items()],
         }
         provenance = {
@@ -52,14 +66,5 @@ class Task:
             "settings": json.dumps(job.settings),
             "fingerprints": json.dumps(fingerprints),
         }
-        with replacing(self.outputs[0]) as partial:
-            with create_file(partial, provenance) as file:
-                yield file
-            self._check_sources()
-
-    def _check_sources(self) -> None:
-        """A job may wait long in a queue, and its output is named after the content planned."""
-        found = digest_files(map(Path, self.job.digests))
-        for path, digest in self.job.digests.items():
-            if found.get(Path(path), "") != digest:
-                raise InputError(f"{path} changed during the run. Run the same command again.")
+        with create_file(self.outputs[0], provenance) as file:
+            yield file

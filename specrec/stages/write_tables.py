@@ -5,7 +5,14 @@ import json
 import pandas as pd
 
 from specrec.files.atomic import write_text
-from specrec.report.tables import format_rates, to_csv, to_latex, to_markdown, to_text
+from specrec.report.tables import (
+    compare_in_latex,
+    format_rates,
+    to_csv,
+    to_latex,
+    to_markdown,
+    to_text,
+)
 from specrec.stages.task import Task
 from specrec.store.hdf5 import open_file
 from specrec.store.tables import read_table
@@ -21,6 +28,12 @@ def run(task: Task) -> None:
     shown = format_rates(rates)
     counted = shown[(rates["queries"] > 0) | (rates["skipped"] > 0)]
     summary = {"table": to_text(counted) if len(counted) else "", "problems": problems}
-    texts = [to_csv(rates), to_markdown(shown), to_latex(shown), json.dumps(summary)]
+    texts = [
+        to_csv(rates),
+        to_markdown(shown),
+        to_latex(shown),
+        compare_in_latex(rates),
+        json.dumps(summary),
+    ]
     for path, text in zip(task.outputs, texts, strict=True):
         write_text(path, text)

@@ -14,7 +14,7 @@ import numpy as np
 from specrec.errors import InputError
 from specrec.scene import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _DIRECTION = "unit vector: x right, y up, z towards the camera"
 _AXES_AND_UNITS = {
@@ -44,7 +44,11 @@ _AXES_AND_UNITS = {
 
 
 def open_file(path: Path) -> h5py.File:
-    file = h5py.File(path, "r", locking=False)
+    try:
+        file = h5py.File(path, "r", locking=False)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else "it is damaged"
+        raise OSError(f"{path} cannot be read: {reason}. `specrec run` makes it again.") from error
     check_version(path, file.attrs["format_version"])
     return file
 

@@ -1,20 +1,19 @@
 """A matcher over stored objects."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
 from specrec.recognition.matcher import Matcher
 from specrec.scene import Registration
-from specrec.store.objects import stored_enrolments, stored_models, stored_shapes
+from specrec.store.objects import Files, stored_enrolments, stored_models, stored_shapes
 
 
 def open_matcher(
     method: Mapping[str, Any],
     registration: Registration,
     protocol: str,
-    files: Mapping[str, Sequence[Path]],
+    files: Mapping[str, Files],
 ) -> Matcher:
     """`method` has a `class` and its `settings`; `files` has shapes, enrolments and any models."""
     return Matcher(

@@ -1,6 +1,6 @@
 """Files with one group per object: shapes, references and the methods' models."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -11,12 +11,14 @@ from specrec.scene import Array, Enrolment, Mesh, Picture, Placed, Pose, Shape, 
 from specrec.store.hdf5 import open_file, read_arrays, read_names, write_arrays, write_names
 
 Value = TypeVar("Value")
+Files = Mapping[Path, Container[str]]
+"""Files, each with the names in it to ignore."""
 
 
 class Stored(Mapping[str, Value]):
     """What some files hold for each object, read when it is asked for."""
 
-    def __init__(self, paths: Sequence[Path], read: Callable[[h5py.Group], Value]) -> None:
+    def __init__(self, paths: Files, read: Callable[[h5py.Group], Value]) -> None:
         self._paths = paths
         self._read = read
         self._open = lru_cache(maxsize=32)(open_file)
@@ -27,6 +29,7 @@ class Stored(Mapping[str, Value]):
             name: (path, str(index))
             for path in self._paths
             for index, name in enumerate(read_names(self._open(path), "objects"))
+            if name not in self._paths[path]
         }
         return dict(sorted(places.items()))
 
@@ -60,7 +63,7 @@ def write_shape(group: h5py.Group, shape: Shape) -> None:
         write_arrays(mesh, {"normals": shape.mesh.normals}, axes="vertex, xyz")
 
 
-def stored_shapes(paths: Sequence[Path]) -> Stored[Shape]:
+def stored_shapes(paths: Files) -> Stored[Shape]:
     def read(group: h5py.Group) -> Shape:
         mesh = Mesh(**read_arrays(group["mesh"])) if "mesh" in group else None
         return Shape(Surface(**read_arrays(group["surface"])), group["landmarks"][()], mesh)
@@ -83,7 +86,7 @@ def write_enrolment(
             _write_placed(home.create_group("albedo"), enrolment.albedo)
 
 
-def stored_enrolments(paths: Sequence[Path], protocol: str) -> Stored[Enrolment]:
+def stored_enrolments(paths: Files, protocol: str) -> Stored[Enrolment]:
     def read(group: h5py.Group) -> Enrolment:
         home = group[protocol_group(protocol)]
         references = home["references"]
@@ -96,15 +99,20 @@ def stored_enrolments(paths: Sequence[Path], protocol: str) -> Stored[Enrolment]
     return Stored(paths, read)
 
 
-def stored_searches(paths: Sequence[Path]) -> Stored[dict[str, Array]]:
+def stored_searches(paths: Files) -> Stored[dict[str, Array]]:
     return Stored(paths, lambda group: read_arrays(group["search"]))
+
+
+def stored_unaligned(paths: Files) -> Stored[list[str]]:
+    """The names of each object's pictures that could not be aligned with it."""
+    return Stored(paths, lambda group: read_names(group, "unaligned"))
 
 
 def write_model(group: h5py.Group, protocol: str, model: Mapping[str, Array]) -> None:
     write_arrays(group.create_group(protocol_group(protocol)), model)
 
 
-def stored_models(paths: Sequence[Path], protocol: str) -> Stored[dict[str, Array]]:
+def stored_models(paths: Files, protocol: str) -> Stored[dict[str, Array]]:
     return Stored(paths, lambda group: read_arrays(group[protocol_group(protocol)]))
 
 

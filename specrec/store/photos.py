@@ -51,14 +51,10 @@ def write_unreadable(file: h5py.File, problems: dict[str, str]) -> None:
     write_names(file, "problems", problems.values())
 
 
-def read_unreadable(paths: Sequence[Path]) -> dict[str, str]:
-    """Why each photo that is missing from these files could not be read."""
-    problems: dict[str, str] = {}
-    for path in paths:
-        with open_file(path) as file:
-            names, reasons = read_names(file, "unreadable"), read_names(file, "problems")
-            problems.update(zip(names, reasons, strict=True))
-    return problems
+def read_unreadable(path: Path) -> dict[str, str]:
+    """Why each photo that is missing from a file could not be read."""
+    with open_file(path) as file:
+        return dict(zip(read_names(file, "unreadable"), read_names(file, "problems"), strict=True))
 
 
 def read_photo_names(paths: Sequence[Path]) -> list[str]:

@@ -1,6 +1,6 @@
 """Files with each photo's best objects, its verdict, and the evidence for the best of them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,14 @@ import numpy as np
 
 from specrec.recognition.ranking import Ranking
 from specrec.scene import Array
-from specrec.store.hdf5 import create_array, open_file, read_names, write_arrays, write_names
+from specrec.store.hdf5 import (
+    create_array,
+    open_file,
+    read_array,
+    read_names,
+    write_arrays,
+    write_names,
+)
 from specrec.store.objects import protocol_group
 
 _EVIDENCE = ("lighting", "light", "highlights", "residual")
@@ -24,6 +31,16 @@ class StoredRankings:
     scores: Array  # (photos, top); NaN where there is no object
     verdicts: list[str]
     confidence: Array  # (photos,); NaN without a verdict
+
+    def without(self, photos: Container[str]) -> "StoredRankings":
+        rows = [row for row, photo in enumerate(self.photos) if photo not in photos]
+        return StoredRankings(
+            [self.photos[row] for row in rows],
+            self.objects[rows],
+            self.scores[rows],
+            [self.verdicts[row] for row in rows],
+            self.confidence[rows],
+        )
 
 
 class RankingWriter:
@@ -68,6 +85,20 @@ class RankingWriter:
                 self._group, name, shape, dtype, leading="photo, rank", **layout
             )
         return self._arrays[name]
+
+
+def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> dict[str, Any] | None:
+    """The `object` at one rank, from 0, and the evidence for it. None if the file has none."""
+    with open_file(path) as file:
+        group = file.get(protocol_group(protocol))
+        if group is None or photo not in (photos := read_names(group, "photos")):
+            return None
+        if "residual" not in group or not 0 <= rank < group["residual"].shape[1]:
+            return None
+        cell = photos.index(photo), rank
+        arrays = {key: read_array(group[key], cell) if key in group else None for key in _EVIDENCE}
+        name = group["objects"].asstr()[cell]
+        return {"object": name, "score": float(group["scores"][cell]), **arrays} if name else None
 
 
 def read_rankings(path: Path, protocol: str) -> StoredRankings:

@@ -1,15 +1,17 @@
-"""Files for a batch of photos against a block of objects: poses and first-look scores."""
+"""A batch's poses against the gallery, and its first-look scores against each block."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 
 import h5py
+import numpy as np
 
 from specrec.methods.base import Scores
 from specrec.scene import Pose
 from specrec.store.hdf5 import open_file, read_arrays, read_names, write_arrays, write_names
 from specrec.store.objects import protocol_group
+from specrec.store.photos import read_photo_names
 
 
 def write_poses(
@@ -24,20 +26,24 @@ def write_poses(
     write_arrays(file.create_group("pairs"), columns, leading="pair")
 
 
-def read_poses(
-    paths: Sequence[Path], wanted: Sequence[Container[str]] | None = None
-) -> list[dict[str, Pose]]:
-    """Each photo's poses by object, from tiles of one batch; only the `wanted` ones, if given."""
+def read_poses(paths: Sequence[Path]) -> list[dict[str, Pose]]:
+    """Each photo's poses by object, from the files of one batch. A rig has none."""
     poses: list[dict[str, Pose]] = []
     for path in paths:
         with open_file(path) as file:
             poses = poses or [{} for _ in range(len(file["photos"]))]
             pairs = read_arrays(file["pairs"])
             for row, name in enumerate(read_names(file, "object")):
-                photo = pairs["photo"][row]
-                if wanted is None or name in wanted[photo]:
-                    turn, tilt, cost = (float(pairs[key][row]) for key in ("turn", "tilt", "cost"))
-                    poses[photo][name] = Pose(pairs["camera"][row], turn, tilt, cost)
+                turn, tilt, cost = (float(pairs[key][row]) for key in ("turn", "tilt", "cost"))
+                poses[pairs["photo"][row]][name] = Pose(pairs["camera"][row], turn, tilt, cost)
+    return poses
+
+
+def read_poses_of(paths: Sequence[Path], photo: str) -> dict[str, Pose]:
+    poses: dict[str, Pose] = {}
+    for path in paths:
+        if photo in (names := read_photo_names([path])):
+            poses |= read_poses([path])[names.index(photo)]
     return poses
 
 
@@ -51,8 +57,13 @@ def write_scores(
         write_arrays(file.create_group(protocol_group(protocol)), arrays, leading="photo, object")
 
 
-def read_scores(path: Path, protocol: str) -> tuple[list[str], Scores]:
-    """A tile's objects and its scores."""
-    with open_file(path) as file:
-        arrays = read_arrays(file[protocol_group(protocol)])
-        return read_names(file, "objects"), Scores(arrays["scores"], arrays["is_bound"])
+def read_scores(paths: Sequence[Path], protocol: str) -> tuple[list[str], Scores]:
+    """A batch's tiles as one, in the order of the objects' names, so that blocks decide no tie."""
+    names, tiles = [], []
+    for path in paths:
+        with open_file(path) as file:
+            names += read_names(file, "objects")
+            tiles.append(read_arrays(file[protocol_group(protocol)]))
+    order = sorted(range(len(names)), key=names.__getitem__)
+    joined = (np.hstack([tile[key] for tile in tiles])[:, order] for key in ("scores", "is_bound"))
+    return sorted(names), Scores(*joined)

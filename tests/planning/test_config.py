@@ -15,7 +15,7 @@ def test_the_shipped_config_shows_every_default():
     shipped, default = parse_config(values), Config()
     assert shipped.model_dump(exclude={"settings"}) == default.model_dump(exclude={"settings"})
     for method in shipped.settings:
-        assert shipped.method_settings(method) == default.method_settings(method)
+        assert shipped.variants(method) == default.variants(method)
 
 
 def test_the_shipped_schema_is_current():
@@ -31,6 +31,10 @@ def test_the_shipped_schema_is_current():
         ({"settings": {"harmonic_sdp": {"ordre": 4}}}, "'ordre'. Did you mean 'order'"),
         ({"alignment": {"shortlst": 4}}, "'shortlst'. Did you mean 'shortlist'"),
         ({"settings": {"harmonic_sdp": {"order": 40}}}, "harmonic_sdp.*order"),
+        ({"settings": {"harmonic_sdp": {"order": [2, 40]}}}, "harmonic_sdp.*order"),
+        ({"settings": {"harmonic_sdp": {"order": []}}}, "order is an empty list"),
+        ({"methods": ["no.such:Method"]}, "cannot be imported.*PYTHONPATH"),
+        ({"methods": ["pathlib:Path"]}, "subclass of specrec.Method"),
         ({"order": 17}, "order: .*16"),
         ({"solver": "mosek"}, "solver: .*cvxpy"),
     ],
@@ -42,5 +46,13 @@ def test_a_mistake_is_named(values, named):
 
 def test_a_methods_own_setting_beats_the_shared_one():
     config = parse_config({"order": 6, "settings": {"harmonic_lin": {"order": "4"}}})
-    assert config.method_settings("harmonic_lin")["order"] == 4
-    assert config.method_settings("harmonic_sdp")["order"] == 6
+    assert config.variants("harmonic_lin")["harmonic_lin"].settings["order"] == 4
+    assert config.variants("harmonic_sdp")["harmonic_sdp"].settings["order"] == 6
+
+
+def test_lists_are_swept_in_every_combination():
+    own = {"order": [2, 4], "solver": ["native", "cvxpy"]}
+    variants = parse_config({"settings": {"harmonic_sdp": own}}).variants("harmonic_sdp")
+    assert len(variants) == 4
+    last = variants["harmonic_sdp(order=4,solver=cvxpy)"].settings
+    assert (last["order"], last["solver"]) == (4, "cvxpy")

@@ -5,12 +5,13 @@ from pathlib import Path
 import pytest
 
 import specrec
+from specrec.dataset.model import PhotoFile
 from specrec.errors import InputError
 from specrec.files import fingerprints
 from specrec.planning.code import imports_of
 from specrec.planning.costs import Cost
-from specrec.planning.keys import JobList
-from specrec.stages.task import Task
+from specrec.planning.jobs import JobList
+from specrec.stages.running import run_job
 
 ROOT = Path(specrec.__file__).parents[1]
 
@@ -49,11 +50,15 @@ def test_the_digest_cache_spares_reading_but_sees_a_disguised_change(tmp_path, m
 
 
 def test_a_source_that_changed_after_planning_leaves_no_output(tmp_path):
-    path = tmp_path / "scan.ply"
+    path = tmp_path / "photo.png"
     path.write_text("as planned")
     jobs = JobList("pots", fingerprints.digest_files([path]))
-    job = jobs.add("render_scans", ["shapes/{key}.h5"], Cost(), sources=[path])
+    settings = {"options": {}, "resolution": 16}
+    jobs.add("linearise_photos", Cost(), settings, sources={"one": PhotoFile(path)}, batch="1")
+    (job,) = jobs.jobs
+    job.outputs = ["pots/photos/1.h5"]
+    (tmp_path / "job.json").write_text(job.to_json())
     path.write_text("edited since")
-    with pytest.raises(InputError, match="changed during the run"), Task(tmp_path, job).create():
-        pass
-    assert list((tmp_path / "pots/shapes").iterdir()) == []
+    with pytest.raises(InputError, match="changed during the run"):
+        run_job(tmp_path, tmp_path / "job.json", {})
+    assert list((tmp_path / "pots/photos").iterdir()) == []

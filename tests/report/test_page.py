@@ -6,20 +6,19 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
-from importlib import import_module
 
 import pytest
 from bs4 import BeautifulSoup
 from running import read_rows, specrec, write_rows
 
 from specrec.demo.sketch import generate
-from specrec.planning.job import KEY_LENGTH, STATE, Job
-from specrec.planning.report_jobs import FIGURES
-from specrec.stages.task import Task
+from specrec.planning.job import Job, job_file
+from specrec.stages.running import run_job
 
 pytestmark = pytest.mark.xdist_group("report")
 
 DATASET = "<u x>pots & $1_#"
+ALIAS = "%3Cu x%3Epots & $1_#"  # by which Snakemake knows it
 NAMES = {
     "pot01a": '"><script>alert(1)</script>',
     "pot01b": r"$\notmaths{$",
@@ -27,6 +26,8 @@ NAMES = {
     "pot01d": "<marquee>" + "long" * 40,
     "frontal": "<u>50% $^$",
 }
+FIGURES = ["rates", "rank_curves", "precision_coverage", "confusions", "object_rates"]
+FIGURES += ["sweeps", "evidence"]
 BROKEN = "<marquee>.png"
 PROBE = """<iframe src="report.html" width="1280"></iframe><iframe src="report.html" width="360">
 </iframe><script>onload = () => document.body.textContent = JSON.stringify(
@@ -68,10 +69,22 @@ def read_page(results):
 
 
 def rerun(results, rule, **changes):
-    jobs = map(Job.read, (results / STATE / "jobs").rglob("?" * KEY_LENGTH + ".json"))
-    job = next(job for job in jobs if job.rule == rule)
+    """Run one job again in this process, with some of its fields or its `inputs` changed."""
+    folder = results / ALIAS
+    inputs = {
+        "evaluation": [folder / "evaluation.h5"],
+        "sections": [folder / ".report.json"],
+        "rankings": sorted(folder.glob("methods/*/rankings/*.h5")),
+        **{
+            role: sorted(folder.glob(f"{role}/*.h5")) for role in ("photos", "shapes", "enrolments")
+        },
+    }
+    inputs = changes.pop("inputs", dict)(inputs)
+    path = results / job_file(rule if rule == "write_report" else f"{ALIAS}/{rule}")
+    job = Job.read(path)
     changed = {key: change(getattr(job, key)) for key, change in changes.items()}
-    import_module(f"specrec.stages.{rule}").run(Task(results, replace(job, **changed)))
+    path.write_text(replace(job, **changed).to_json())
+    run_job(results, path, inputs)
 
 
 def test_the_page_in_a_browser(results, tmp_path):
@@ -109,7 +122,7 @@ def test_the_page_agrees_with_the_tables(results):
         for row in read_rows(results / "recognition_rates.csv")
     }
     assert "1 photo could not be read" in page.text
-    assert "score_tile relight" in page.text and "logs are gone" not in page.text
+    assert "score_tile relight" in page.text
     assert "comes with specrec" not in page.text
 
 
@@ -128,7 +141,7 @@ def test_a_failure_shows_the_answer_beside_the_true_object(results):
 
 @pytest.mark.filterwarnings("error::UserWarning")  # such as a glyph that the font lacks
 def test_figures_embed_their_fonts_and_repeat_exactly(results, tmp_path):
-    copy = shutil.copytree(results, tmp_path / "out")
+    copy = shutil.copytree(results, tmp_path / "out", symlinks=True)
     rerun(copy, "report_dataset")
     for name in (".report.json", *(f"figures/{name}.pdf" for name in FIGURES)):
         content = (results / DATASET / name).read_bytes()
@@ -137,12 +150,13 @@ def test_figures_embed_their_fonts_and_repeat_exactly(results, tmp_path):
 
 
 def test_the_table_and_figures_compile_in_a_paper(results, tmp_path):
-    shutil.copy(results / "recognition_rates.tex", tmp_path)
+    for table in ("recognition_rates.tex", "comparison.tex"):
+        shutil.copy(results / table, tmp_path)
     shutil.copytree(results / DATASET / "figures", tmp_path, dirs_exist_ok=True)
     figures = "".join(f"\\includegraphics{{{name}}}\\par" for name in FIGURES)
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{graphicx}\begin{document}"
-        rf"\input{{recognition_rates}}\par{figures}\end{{document}}"
+        rf"\input{{recognition_rates}}\par\input{{comparison}}\par{figures}\end{{document}}"
     )
     command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
@@ -155,10 +169,11 @@ def test_the_table_and_figures_compile_in_a_paper(results, tmp_path):
 )
 def test_a_dataset_without_rates(results, tmp_path, label, expected):
     """No labels, strangers alone, and no queries."""
-    copy = shutil.copytree(results, tmp_path / "out")
+    copy = shutil.copytree(results, tmp_path / "out", symlinks=True)
 
     def relabel(sources):
-        return sources | {"photos": [(name, label or "", "") for name, *_ in sources["photos"]]}
+        blank = {"label": label or "", "reference": ""}
+        return sources | {"photos": [row | blank for row in sources["photos"]]}
 
     def drop_rankings(inputs):
         return {k: v for k, v in inputs.items() if label is not None or "rankings" not in k}

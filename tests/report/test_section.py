@@ -1,4 +1,4 @@
-"""The page does not grow with the dataset."""
+"""The page does not grow with the dataset, and a tie is called one."""
 
 from collections import defaultdict
 
@@ -9,9 +9,45 @@ from specrec.evaluation.findings import gather_findings
 from specrec.evaluation.rates import recognition_rate
 from specrec.methods.registry import METHODS
 from specrec.report.section import render_section
+from specrec.report.tables import compare_in_latex
 from specrec.scene import Shape, Surface
 
 PHOTOS, OBJECTS = 20_000, 2_000
+
+
+def rates_of(predictions):
+    return pd.DataFrame(
+        {"dataset": "large", "protocol": "default", "method": name} | recognition_rate(rows)
+        for name, rows in predictions.groupby("method", observed=True)
+    )
+
+
+def render(predictions):
+    findings = gather_findings(predictions, rates_of(predictions), depth=5)
+    problems = pd.DataFrame({"file": range(PHOTOS), "problem": "is empty", "skipped": True})
+    about = {"dataset": "large", "objects": OBJECTS, "photos": PHOTOS, "is_demo": False}
+    about |= {"material": "opaque", "registration": "rig", "left_out": {}}
+    flat = Surface(np.zeros((8, 8, 3)), np.ones((8, 8), bool), np.zeros((8, 8)))
+    shapes = defaultdict(lambda: Shape(flat, np.empty((0, 3))))
+    charts = {"rank_curves": b"", "precision_coverage": b""}
+    return findings, render_section(about, findings, [], problems, charts, shapes)
+
+
+def test_methods_that_tie_are_all_best():
+    answers = {"gradient": "ab", "relight": "ab", "correlation": "aa"}
+    predictions = pd.DataFrame(
+        {"method": method, "photo": truth, "object": truth, "predicted": answer}
+        | {"rank": int(answer == truth)}
+        for method, given in answers.items()
+        for truth, answer in zip("ab", given, strict=True)
+    ).assign(protocol="default", score=1.0, verdict="match", confidence=1.0)
+
+    page = render(predictions)[1]["answer"]
+    assert page.count(">tied for best<") == 2 and ">best<" not in page
+    assert ">best<" in render(predictions[predictions["method"] != "gradient"])[1]["answer"]
+    rows = compare_in_latex(rates_of(predictions)).splitlines()
+    assert [row.split()[0] for row in rows if r"\textbf{100.0}" in row] == ["gradient", "relight"]
+    assert r"correlation & 50.0 \\" in rows
 
 
 def test_long_lists_are_cut():
@@ -31,19 +67,8 @@ def test_long_lists_are_cut():
             "rank": (answer == truth).astype(int),
         }
     ).assign(protocol="default", score=1.0, verdict="match")
-    rates = pd.DataFrame(
-        {"protocol": "default", "method": name} | recognition_rate(rows)
-        for name, rows in predictions.groupby("method", observed=True)
-    )
-    findings = gather_findings(predictions, rates, depth=5)
-    problems = pd.DataFrame({"file": range(PHOTOS), "problem": "is empty", "skipped": True})
-    about = {"dataset": "large", "objects": OBJECTS, "photos": PHOTOS, "is_demo": False}
-    about |= {"material": "opaque", "registration": "rig", "left_out": {}}
-    flat = Surface(np.zeros((8, 8, 3)), np.ones((8, 8), bool), np.zeros((8, 8)))
-    shapes = defaultdict(lambda: Shape(flat, np.empty((0, 3))))
-    charts = {"rank_curves": b"", "precision_coverage": b""}
-
-    details = render_section(about, findings, [], problems, charts, shapes)["details"]
+    findings, parts = render(predictions)
+    details = parts["details"]
     assert len(details) < 300_000
     assert "of 2,000 in all" in details and "lists all 20,000" in details
     assert len(findings.examples) == 9

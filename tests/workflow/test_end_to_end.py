@@ -1,6 +1,7 @@
 """The whole product on small datasets: every method, awkward names, identify and a module."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 from PIL import Image
 from running import read_rows, specrec, write_rows
 
-from specrec import Gallery, InputError
+from specrec import Gallery, InputError, read_evidence, read_predictions
 from specrec.demo.sketch import generate
 from specrec.methods.registry import METHODS
 
@@ -72,7 +73,7 @@ def test_files_describe_themselves(gallery):
 
     for path in gallery.rglob("*.h5"):
         with h5py.File(path) as file:
-            assert file.attrs["format_version"] == 1
+            assert file.attrs["format_version"] == 2
             assert json.loads(file.attrs["settings"])
             assert json.loads(file.attrs["fingerprints"])["code"]
             file.visititems(collect)
@@ -93,6 +94,26 @@ def test_identify_agrees_with_the_run(home, gallery, method):
             row["verdict"],
         )
         assert answer.candidates[0].score == pytest.approx(float(row["score"]), rel=1e-3)
+
+
+def test_predictions_and_evidence_are_read_in_one_call(home, gallery):
+    table = read_predictions(gallery.parent)
+    assert len(table) == len(read_rows(gallery / "predictions.csv"))
+    assert set(table["dataset"]) == {NAME} and {"007", "NA", "=1+1"} < set(table["object"])
+    row = table.query("protocol == 'side' and method == 'harmonic_sdp'").iloc[-1]
+    choice = {"protocol": "side", "method": "harmonic_sdp"}
+
+    stored = read_evidence(gallery, row["photo"], **choice)
+
+    fresh = Gallery(gallery, **choice).identify(home / NAME / row["photo"]).evidence
+    assert (stored.object, stored.score) == (row["predicted"], row["score"])
+    assert stored.basis.shape[1] == len(stored.lighting) == 25
+    np.testing.assert_array_equal(stored.normals, fresh.surface.normals)
+    np.testing.assert_allclose(stored.residual, fresh.explanation.residual, atol=1e-3)
+    with pytest.raises(InputError, match="rank 2"):
+        read_evidence(gallery, row["photo"], rank=2, **choice)
+    with pytest.raises(InputError, match="no query"):
+        read_evidence(gallery, "absent.png", **choice)
 
 
 def test_the_identify_command(home, gallery, tmp_path):
@@ -118,9 +139,13 @@ def test_identify_names_what_is_missing(gallery):
 
 
 def test_a_gallery_made_by_other_code_is_prepared_anew(home, gallery, tmp_path):
-    old = shutil.copytree(gallery, tmp_path / "old", ignore=shutil.ignore_patterns("methods"))
+    old = shutil.copytree(gallery, tmp_path / "old")
     index = json.loads((old / "gallery.json").read_text())
-    index["methods"]["relight"] |= {"code": "older", "settings": {"since_removed": 1}}
+    index["methods"]["relight"] |= {
+        "code": "older",
+        "models": ["unusable.h5"],
+        "settings": {"since_removed": 1},
+    }
     (old / "gallery.json").write_text(json.dumps(index))
     photo = home / NAME / read_rows(home / NAME / "photos.csv")[-1]["photo"]
     ours, theirs = (Gallery(each, protocol="side").identify(photo) for each in (gallery, old))
@@ -164,6 +189,21 @@ def test_a_module_enrols_a_gallery_of_references_only(tmp_path):
     new = next(row for row in rows if row["reference"] == "side")
     answer = Gallery(tmp_path / "found/pots").identify(tmp_path / "pots" / new["photo"])
     assert answer.predicted == new["object"]
+
+
+def test_the_manuals_snakefile_adds_a_rule_on_stored_evidence(tmp_path):
+    generate(tmp_path / "data/pots", objects=2, photos=5, size=32)
+    manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+    (tmp_path / "Snakefile").write_text(re.search(r"```snakemake\n(.*?)```", manual, re.S)[1])
+    command = [sys.executable, "-m", "snakemake", "--cores", "1"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+    rows = read_rows(tmp_path / "lighting/pots.csv")
+    choice = {"protocol": "side", "method": "harmonic_lin"}
+    stored = read_evidence(tmp_path / "results/pots", rows[0]["photo"], **choice)
+    assert len(rows) == 3 and float(rows[0]["ambient"]) == pytest.approx(stored.lighting[0])
+    again = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
+    assert "Nothing to be done" in again.stderr
 
 
 def test_bare_snakemake_runs_the_configured_datasets_in_a_clone(tmp_path):

@@ -1,20 +1,53 @@
 """Crashes, full disks and bad files, through the real workflow."""
 
+import json
 import os
 import resource
 import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 from PIL import Image
-from running import COMMAND, outcome, read_rows, snapshot, specrec, write_rows
+from running import COMMAND, outcome, read_rows, snapshot, specrec, work_since, write_rows
 
 from specrec import Gallery
+from specrec.cli import main
 from specrec.demo.sketch import generate
 
 pytestmark = pytest.mark.xdist_group("faults")
+
+STARVING = """
+from specrec.files.images_formats import OPENERS
+open_png = OPENERS[".png"]
+def starve(path):
+    if path.name == {name!r}:
+        raise OSError("out of memory when reading image file")  # as Pillow says it
+    return open_png(path)
+OPENERS[".png"] = starve
+"""
+WITHOUT_FLOCK = """
+import errno, fcntl, os, sys, time
+def flock(*_):
+    raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+fcntl.flock = flock
+if "HANG" in os.environ and "specrec.stages" in sys.orig_argv:
+    open("hanging", "w").close()
+    time.sleep(600)
+"""
+
+
+def patched(folder, code):
+    """An environment in which every Python process first runs some code."""
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": os.pathsep.join([str(folder), str(Path(__file__).parents[2])])}
+
+
+def a_query(rows):
+    return next(row["photo"] for row in rows if not row["reference"])
 
 
 def words(dataset, out):
@@ -86,21 +119,96 @@ def test_a_truncated_scan_or_reference_stops_the_run(home, sheet, column):
     rows = read_rows(home / f"pots/{sheet}.csv")
     path = home / "pots" / next(row[column] for row in rows if row.get("reference", True))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    earlier = snapshot(home / "out/pots/methods")
+    earlier = snapshot(home / "out/pots/methods/correlation/rankings")
 
     assert path.name in specrec(*words(home / "pots", home / "out"), status=1).stderr
 
     assert not (home / "out/recognition_rates.csv").exists()
     assert not (home / "out/report.html").exists()
-    assert snapshot(home / "out/pots/methods") == earlier
+    assert snapshot(home / "out/pots/methods/correlation/rankings") == earlier
     gallery = Gallery(home / "out/pots", protocol="side", method="correlation")
     assert len(gallery.objects) == 3
 
 
-def test_a_file_of_the_users_is_not_overwritten(finished, tmp_path):
-    (tmp_path / "recognition_rates.csv").write_text("mine")
-    assert "in the way" in specrec(*words(finished / "pots", tmp_path), status=2).stderr
-    assert (tmp_path / "recognition_rates.csv").read_text() == "mine"
+def test_what_specrec_did_not_write_is_kept(home):
+    out = home / "out"
+    predictions = (out / "pots/predictions.csv").read_text()
+    mine = {"pots/predictions.csv": predictions.replace("\n", ",note\n"), "report.html": "mine"}
+    for name, text in mine.items():
+        (out / name).write_text(text)
+
+    said = specrec(*words(home / "pots", out), "--", "--until", "evaluate_dataset").stderr
+
+    for name, kept in zip(mine, ["pots/kept/predictions-1.csv", "kept/report-1.html"], strict=True):
+        assert (out / kept).read_text() == mine[name] and str(out / kept) in said
+    assert (out / "pots/predictions.csv").read_text() == predictions
+
+
+def test_a_namesake_is_refused_but_a_moved_dataset_is_not(home):
+    generate(home / "other/pots", objects=3, photos=9, size=64, seed=1)
+    before = snapshot(home / "out/pots")
+    assert "another dataset" in specrec(*words(home / "other/pots", home / "out"), status=2).stderr
+    (home / "moved").mkdir()
+    (home / "pots").rename(home / "moved/pots")
+    history = home / "out/.specrec/datasets/pots.json"  # as if the copy had been run in place
+    places = [str(home / "pots"), "../pots"]
+    history.write_text(json.dumps(json.loads(history.read_text()) | {"places": places}))
+    rows = read_rows(home / "moved/pots/photos.csv")
+    write_rows(home / "moved/pots/photos.csv", [r for r in rows if r["photo"] != a_query(rows)])
+    specrec(*words(home / "moved/pots", home / "out"), "--", "--until", "evaluate_dataset")
+    assert work_since(before, home / "out/pots") == {"evaluate_dataset": 1}
+
+
+@pytest.mark.parametrize(("colour", "fault"), [("black", "blank"), ("white", "saturated")])
+def test_a_reference_that_shows_nothing_is_refused_by_name(home, colour, fault, capsys):
+    name = next(row["photo"] for row in read_rows(home / "pots/photos.csv") if row["reference"])
+    Image.new("RGB", (64, 64), colour).save(home / "pots" / name)
+    message = f"{name}: this reference is {fault}"
+    assert main(["check", str(home / "pots")]) == 1
+    assert message in capsys.readouterr().out
+    if colour == "black":
+        assert message in specrec(*words(home / "pots", home / "out"), status=1).stderr
+
+
+def test_a_lack_of_memory_is_not_stored_and_costs_identify_one_photo(home):
+    query = home / "pots" / a_query(read_rows(home / "pots/photos.csv"))
+    good = shutil.copy(query, home / "good.png")
+    Image.open(good).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(query)
+    starved = patched(home, STARVING.format(name=query.name))
+
+    said = specrec(*words(home / "pots", home / "out"), status=1, env=starved).stderr
+    assert "not enough memory" in said and "damaged" not in said
+    options = ["--gallery", home / "out/pots", "--protocol", "side", "--method", "correlation"]
+    done = specrec("identify", query, good, *options, "--json", status=1, env=starved)
+    failed, answered = json.loads(done.stdout)
+    assert "not enough memory" in failed["error"] and answered["predicted"]
+
+    specrec(*words(home / "pots", home / "out"), "--", "--until", "evaluate_dataset")
+    assert read_rows(home / "out/pots/problems.csv") == []
+
+
+def test_without_flock_a_run_is_still_alone_and_sigterm_ends_its_jobs(finished, tmp_path):
+    command, env = words(finished / "pots", tmp_path / "out"), patched(tmp_path, WITHOUT_FLOCK)
+    with subprocess.Popen([*COMMAND, *command], env=os.environ | env | {"HANG": "1"}) as first:
+        while not (tmp_path / "out/hanging").exists():
+            assert first.poll() is None
+            time.sleep(0.05)
+        jobs = psutil.Process(first.pid).children()
+        try:
+            assert "Another run" in specrec(*command, status=2, env=env).stderr
+        finally:
+            first.terminate()
+    assert first.returncode and jobs and not any(job.is_running() for job in jobs)
+    specrec(*command, "--", "--until", "linearise_photos", env=env)
+
+
+def test_a_long_list_of_problems_is_cut(home, capsys):
+    rows = read_rows(home / "pots/photos.csv")
+    absent = [rows[0] | {"photo": f"{number}.png", "reference": ""} for number in range(150)]
+    write_rows(home / "pots/photos.csv", rows + absent)
+    for more, lines in (([], 100), (["--all"], 150)):
+        assert main(["check", str(home / "pots"), *more]) == 1
+        assert capsys.readouterr().out.count("\nskip: ") == lines
 
 
 def test_results_never_land_in_a_dataset(home):

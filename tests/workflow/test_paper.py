@@ -9,7 +9,7 @@ from specrec.demo.datasets import embedded
 from specrec.demo.sketch import generate
 from specrec.errors import InputError
 from specrec.papers.outputs import OUTPUTS_2003, OUTPUTS_2005
-from specrec.planning.paper_jobs import plan_paper
+from specrec.planning.targets import plan_paper
 
 
 def test_both_papers_on_a_users_own_pots(tmp_path):

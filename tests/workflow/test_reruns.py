@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 
 import h5py
-import numpy as np
 import pytest
+from pandas.testing import assert_frame_equal
 from PIL import Image
-from running import outcome, read_rows, snapshot, specrec, work_since, write_rows
+from running import read_rows, snapshot, specrec, work_since, write_rows
 
 import specrec as package
 from specrec.demo.sketch import generate
@@ -18,7 +18,29 @@ pytestmark = pytest.mark.xdist_group("reruns")
 
 EVALUATION = {"evaluate_dataset": 1}
 # Without the report, whose own test covers it, a run takes half as long.
-TABLES_ONLY = ("--", "--until", "write_tables", "write_gallery")
+NO_REPORT = ("--", "--until", "prune_results")
+CLONE = Path(package.__file__).parents[1]
+MINE = "mine.method:Constant"
+USERS_METHOD = """
+from dataclasses import dataclass
+import numpy as np
+from specrec import Explanation, Method, Scores
+from .tuning import SCALE
+
+class Constant(Method):
+    @dataclass(frozen=True)
+    class Settings:
+        offset: int = 0
+
+    def prepare(self, item):
+        return {"mask": item.surface.mask}
+
+    def score(self, models, photos, *, top):
+        return Scores.exact(np.full((len(photos), len(models)), SCALE + self.settings.offset))
+
+    def explain(self, model, photo):
+        return Explanation(SCALE + self.settings.offset, model["mask"] * 1.0)
+"""
 
 
 class Study:
@@ -26,9 +48,15 @@ class Study:
         self.home, self.dataset, self.out = home, home / "pots", home / "out"
         self.methods, self.settings, self.env = "correlation", "", {}
         generate(self.dataset, objects=4, photos=13, size=32)
-        self.run(*TABLES_ONLY)
-        self.batches = len(list((self.out / "pots/photos").glob("*.h5")))
-        self.blocks = len(list((self.out / "pots/shapes").glob("*.h5")))
+        self.run(*NO_REPORT)
+
+    @property
+    def batches(self):
+        return len(list((self.out / "pots/photos").glob("0*.h5")))
+
+    @property
+    def blocks(self):
+        return len(list((self.out / "pots/shapes").glob("0*.h5")))
 
     def run(self, *more, out=None):
         config = self.home / "config.yaml"
@@ -38,7 +66,7 @@ class Study:
 
     def rerun(self):
         before = snapshot(self.out, "*.h5")
-        self.run(*TABLES_ONLY)
+        self.said = self.run(*NO_REPORT).stderr
         return work_since(before, self.out)
 
     def query(self):
@@ -88,22 +116,23 @@ def test_shuffled_labels_redo_evaluation_and_change_no_score(study):
     assert before == after
 
 
-def test_a_photo_replaced_by_an_older_file_redoes_its_batch(study):
+def test_a_photo_replaced_by_an_older_file_is_the_only_one_read(study):
     path = study.dataset / study.query()["photo"]
     Image.open(path).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(path)
     os.utime(path, (1e9, 1e9))
     assert study.rerun() == study.one_batch()
+    assert "1 of 1 photos" in study.said
 
 
-def test_a_removed_photo_redoes_its_batch(study):
-    gone = study.query()
+def test_a_removed_photo_redoes_only_the_evaluation(study):
     rows = read_rows(study.dataset / "photos.csv")
+    gone = [row for row in rows if not row["reference"]][-1]
     write_rows(study.dataset / "photos.csv", [row for row in rows if row != gone])
-    assert study.rerun() == study.one_batch()
+    assert study.rerun() == EVALUATION
     assert gone["photo"] not in (study.out / "pots/predictions.csv").read_text()
 
 
-def test_a_rescanned_object_redoes_its_block_and_the_merging(study):
+def test_a_rescanned_object_alone_is_enrolled(study):
     generate(study.home / "other", objects=1, photos=2, size=32, seed=5)
     scan = read_rows(study.dataset / "objects.csv")[0]["scan"]
     shutil.copyfile(next((study.home / "other/scans").iterdir()), study.dataset / scan)
@@ -111,17 +140,29 @@ def test_a_rescanned_object_redoes_its_block_and_the_merging(study):
         "render_scans": 1,
         "enrol_objects": 1,
         "prepare_models correlation": 1,
-        "score_tile correlation": study.batches,
+        "score_tile correlation": 2 * study.batches,  # its new block, and its old one without it
         "rank_batch correlation": study.batches,
         **EVALUATION,
     }
+    with h5py.File(max((study.out / "pots/enrolments").iterdir())) as file:
+        assert len(file["objects"]) == 1
 
 
-def test_a_deleted_part_of_the_gallery_is_made_again(study):
-    models = sorted((study.out / "pots/methods/correlation/models").iterdir())
-    models[0].unlink()
-    assert study.rerun()["prepare_models correlation"] == 1
-    assert all(path.exists() for path in models)
+def test_what_is_deleted_or_damaged_is_made_again(study):
+    folder = study.out / "pots"
+    before = (folder / "predictions.csv").read_text()
+    max((folder / "methods/correlation/models").iterdir()).unlink()
+    os.truncate(max((folder / "photos").iterdir()), 1000)
+    for path in (folder / "gallery.json", study.out / ".specrec/digests/pots.json"):
+        path.write_text("")
+    with pytest.raises(package.InputError, match=r"gallery\.json is damaged"):
+        package.Gallery(folder)
+
+    work = study.rerun()
+
+    assert (work["prepare_models correlation"], work["linearise_photos"]) == (1, 1)
+    assert (folder / "predictions.csv").read_text() == before
+    assert len(package.Gallery(folder, protocol="side", method="correlation").objects) == 4
 
 
 def one_method(study, name):
@@ -132,37 +173,66 @@ def one_method(study, name):
     } | EVALUATION
 
 
-def test_a_new_method_or_setting_redoes_that_method(study):
-    study.methods = "correlation,harmonic_lin"
-    assert study.rerun() == one_method(study, "harmonic_lin")
-    study.settings = "order: 3"
-    assert study.rerun() == one_method(study, "harmonic_lin")
+def test_a_users_method_runs_and_an_edit_or_a_setting_redoes_only_it(study):
+    home = study.home / "lab"
+    (home / "mine").mkdir(parents=True)
+    (home / "mine/method.py").write_text(USERS_METHOD)
+    (home / "mine/tuning.py").write_text("SCALE = 1")
+    (home / "mine-1.dist-info").mkdir()
+    (home / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1")
+    (home / "mine-1.dist-info/entry_points.txt").write_text(f"[specrec.methods]\nmine = {MINE}")
+    study.env = {"PYTHONPATH": os.pathsep.join([str(home), str(CLONE)])}
+    study.methods = f"correlation,{MINE}"
+    assert study.rerun() == one_method(study, MINE)
+
+    (home / "mine/tuning.py").write_text("SCALE = 100")
+    assert study.rerun() == one_method(study, MINE)
+    assert "other settings" not in study.said
+
+    study.settings = f"settings: {{'{MINE}': {{offset: 7}}}}"
+    assert study.rerun() == one_method(study, MINE)
+    assert f"replacing the rankings of {MINE}" in study.said and "offset was 0" in study.said
+    table = package.read_predictions(study.out)
+    assert set(table.loc[table["method"] == MINE, "score"]) == {107}
 
 
-def test_a_code_change_redoes_the_stages_that_use_it(study):
-    source, copy = Path(package.__file__).parent, study.home / "edited"
+def test_a_sweep_of_an_entry_points_method_gives_one_table_and_a_plot(study):
+    study.methods, study.settings = "correlation,mine", "settings: {mine: {offset: [1, 2]}}"
+    study.run()
+    scores = package.read_predictions(study.out).groupby("method")["score"].max()
+    assert scores[["mine(offset=1)", "mine(offset=2)"]].tolist() == [101, 102]
+    rates = read_rows(study.out / "recognition_rates.csv")
+    assert [row["method"] for row in rates] == [*scores.index] * 2
+    assert "Rate against each swept setting" in (study.out / "report.html").read_text()
+    study.methods, study.settings = "correlation", ""
+
+
+def test_a_code_change_redoes_its_stages_and_an_open_gallery_goes_on_answering(study):
+    opened = package.Gallery(study.out / "pots", protocol="side", method="correlation")
+    linked = set((study.out / "pots/gallery").iterdir())
+    source, copy = CLONE / "specrec", study.home / "edited"
     shutil.copytree(source, copy / "specrec", ignore=shutil.ignore_patterns("data"))
     shutil.copytree(source.parent / "workflow", copy / "workflow")
     with (copy / "specrec/papers/osadchy2003/correlation.py").open("a") as file:
         file.write("EDITED = True\n")
     study.env = {"PYTHONPATH": str(copy)}
     assert study.rerun() == one_method(study, "correlation")
+    assert not all(path.exists() for path in linked)
+    assert len(opened.identify(study.dataset / study.query()["photo"]).candidates) == 4
 
 
 def test_the_results_equal_a_clean_run_and_only_our_files_are_pruned(study):
-    study.methods = "correlation"
-    unnamed = snapshot(study.out / "pots/methods/harmonic_lin")
+    unnamed = snapshot(study.out / "pots/methods" / MINE)
     notes = study.out / "pots/photos/notes.h5"
     notes.write_text("mine")
-    study.run()
-    assert snapshot(study.out / "pots/methods/harmonic_lin") == unnamed
+    rows = read_rows(study.dataset / "photos.csv")
+    write_rows(study.dataset / "photos.csv", [row for row in rows if row != study.query()])
+    batches = study.batches
+    study.rerun()
+    assert study.batches == batches - 1  # that photo had a batch to itself
+    assert set() < snapshot(study.out / "pots/methods" / MINE).items() < unnamed.items()
     assert notes.read_text() == "mine"
-    notes.unlink()
 
-    study.run(out=study.home / "clean")
-    reused = {p: v for p, v in outcome(study.out).items() if "harmonic_lin" not in p.parts}
-    assert reused == outcome(study.home / "clean")
-    for path in (study.out / "pots/methods/correlation/scores").iterdir():
-        twin = study.home / "clean" / path.relative_to(study.out)
-        with h5py.File(path) as ours, h5py.File(twin) as clean:
-            np.testing.assert_array_equal(*(f["protocol=side/scores"] for f in (ours, clean)))
+    study.run(*NO_REPORT, out=study.home / "clean")
+    ours, clean = (package.read_predictions(out) for out in (study.out, study.home / "clean"))
+    assert_frame_equal(ours.drop(columns="batch"), clean.drop(columns="batch"), atol=1e-6)

@@ -1,66 +1,70 @@
 rule evaluate_dataset:
     """Rankings beside the truth: the one rule that reads the queries' labels."""
     input:
-        plan.inputs("evaluate_dataset"),
-        job=plan.job_file("evaluate_dataset"),
+        photos=plan.each(RESULTS / "{dataset}/photos/{batch}.h5"),
+        enrolments=plan.each(RESULTS / "{dataset}/enrolments/{block}.h5"),
+        rankings=plan.each(RESULTS / "{dataset}/methods/{method}/rankings/{batch}.h5"),
+        job=plan.job("evaluate_dataset"),
     output:
         RESULTS / "{dataset}/evaluation.h5",
         RESULTS / "{dataset}/predictions.csv",
         RESULTS / "{dataset}/problems.csv",
     log:
-        RESULTS / "logs/specrec/{dataset}/evaluate_dataset.log",
+        LOGS / "{dataset}/evaluate_dataset.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("evaluate_dataset"),
-        runtime=plan.minutes("evaluate_dataset"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE
 
 
 rule write_tables:
     """Recognition rates per dataset, protocol and method."""
     input:
-        plan.inputs("write_tables"),
-        job=plan.job_file("write_tables"),
+        evaluations=plan.each(RESULTS / "{dataset}/evaluation.h5"),
+        job=plan.job("write_tables"),
     output:
         RESULTS / "recognition_rates.csv",
         RESULTS / "recognition_rates.md",
         RESULTS / "recognition_rates.tex",
+        RESULTS / "comparison.tex",
         RESULTS / ".specrec/summary.json",
     log:
-        RESULTS / "logs/specrec/write_tables.log",
+        LOGS / "write_tables.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("write_tables"),
-        runtime=plan.minutes("write_tables"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE
 
 
 rule prune_results:
-    """Remove superseded files, once all else has succeeded."""
+    """Remove a dataset's superseded files, once its new ones are whole."""
     input:
-        plan.inputs("prune_results"),
-        job=plan.job_file("prune_results"),
+        evaluation=RESULTS / "{dataset}/evaluation.h5",
+        gallery=RESULTS / "{dataset}/.gallery",
+        job=plan.job("prune_results"),
     output:
-        RESULTS / ".specrec/pruned.txt",
+        RESULTS / "{dataset}/.pruned",
     log:
-        RESULTS / "logs/specrec/prune_results.log",
+        LOGS / "{dataset}/prune_results.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("prune_results"),
-        runtime=plan.minutes("prune_results"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE

@@ -1,61 +1,63 @@
 rule reproduce_2003:
     """Table 1, the glass experiment and figures 2 to 5."""
     input:
-        plan.inputs("paper/reproduce_2003"),
-        job=plan.job_file("paper/reproduce_2003"),
+        evaluations=expand(
+            RESULTS / "paper/datasets/{role}/evaluation.h5",
+            role=["pottery", "glassware"],
+        ),
+        galleries=expand(
+            RESULTS / "paper/datasets/{role}/.gallery", role=["pottery", "glassware"]
+        ),
+        pottery_photos=plan.each(
+            RESULTS / "{dataset}/photos/{batch}.h5", dataset="paper/datasets/pottery"
+        ),
+        glassware_photos=plan.each(
+            RESULTS / "{dataset}/photos/{batch}.h5", dataset="paper/datasets/glassware"
+        ),
+        job=plan.job("reproduce_2003", dataset="paper"),
     output:
         [RESULTS / "paper" / name for name in OUTPUTS_2003],
     log:
-        RESULTS / "logs/specrec/paper/reproduce_2003.log",
+        LOGS / "paper/reproduce_2003.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("paper/reproduce_2003"),
-        runtime=plan.minutes("paper/reproduce_2003"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE
 
 
 rule reproduce_2005:
     """The poster's experiments."""
     input:
-        plan.inputs("paper/reproduce_2005"),
-        job=plan.job_file("paper/reproduce_2005"),
+        evaluations=expand(
+            RESULTS / "paper/datasets/{role}/evaluation.h5", role=["ball", "shaker"]
+        ),
+        galleries=expand(
+            RESULTS / "paper/datasets/{role}/.gallery", role=["ball", "shaker"]
+        ),
+        ball_photos=plan.each(
+            RESULTS / "{dataset}/photos/{batch}.h5", dataset="paper/datasets/ball"
+        ),
+        shaker_photos=plan.each(
+            RESULTS / "{dataset}/photos/{batch}.h5", dataset="paper/datasets/shaker"
+        ),
+        job=plan.job("reproduce_2005", dataset="paper"),
     output:
         [RESULTS / "paper" / name for name in OUTPUTS_2005],
     log:
-        RESULTS / "logs/specrec/paper/reproduce_2005.log",
+        LOGS / "paper/reproduce_2005.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("paper/reproduce_2005"),
-        runtime=plan.minutes("paper/reproduce_2005"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
-
-
-rule prune_paper:
-    """Remove the experiments' superseded files."""
-    input:
-        plan.inputs("paper/prune_results"),
-        job=plan.job_file("paper/prune_results"),
-    output:
-        RESULTS / "paper/.specrec/pruned.txt",
-    log:
-        RESULTS / "logs/specrec/paper/prune_results.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=plan.memory("paper/prune_results"),
-        runtime=plan.minutes("paper/prune_results"),
-    params:
-        stage=plan.command,
-    shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE

@@ -1,8 +1,12 @@
 rule report_dataset:
     """A dataset's figures, and its part of the report with the evidence."""
     input:
-        plan.inputs("report_dataset"),
-        job=plan.job_file("report_dataset"),
+        evaluation=RESULTS / "{dataset}/evaluation.h5",
+        gallery=RESULTS / "{dataset}/.gallery",
+        photos=plan.each(RESULTS / "{dataset}/photos/{batch}.h5"),
+        poses=plan.each(RESULTS / "{dataset}/poses/{batch}.h5"),
+        shapes=plan.each(RESULTS / "{dataset}/shapes/{block}.h5"),
+        job=plan.job("report_dataset"),
     output:
         RESULTS / "{dataset}/.report.json",
         RESULTS / "{dataset}/figures/rates.pdf",
@@ -10,37 +14,39 @@ rule report_dataset:
         RESULTS / "{dataset}/figures/precision_coverage.pdf",
         RESULTS / "{dataset}/figures/confusions.pdf",
         RESULTS / "{dataset}/figures/object_rates.pdf",
+        RESULTS / "{dataset}/figures/sweeps.pdf",
         RESULTS / "{dataset}/figures/evidence.pdf",
     log:
-        RESULTS / "logs/specrec/{dataset}/report_dataset.log",
+        LOGS / "{dataset}/report_dataset.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("report_dataset"),
-        runtime=plan.minutes("report_dataset"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE
 
 
 rule write_report:
     """One page for the whole run."""
     input:
-        plan.inputs("write_report"),
-        job=plan.job_file("write_report"),
+        sections=plan.each(RESULTS / "{dataset}/.report.json"),
+        tables=RESULTS / "recognition_rates.csv",
+        job=plan.job("write_report"),
     output:
         RESULTS / "report.html",
     log:
-        RESULTS / "logs/specrec/write_report.log",
+        LOGS / "write_report.log",
     localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=plan.memory("write_report"),
-        runtime=plan.minutes("write_report"),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     params:
-        stage=plan.command,
+        stage=plan.stage,
     shell:
-        "{params.stage:q} {input.job:q} >{log:q} 2>&1"
+        RUN_STAGE

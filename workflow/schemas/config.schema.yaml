@@ -77,7 +77,8 @@ properties:
     type: string
   methods:
     default: []
-    description: 'Empty: every method that suits the material, except harmonic_delta.'
+    description: 'Names, or module:Class. Empty: all that suit the material, except
+      harmonic_delta.'
     items:
       type: string
     title: Methods
@@ -145,7 +146,8 @@ properties:
         type: object
       - type: 'null'
     default: {}
-    description: Each method's own settings, under its name.
+    description: Each method's own settings, under its name. A list of values is a
+      sweep.
     title: Settings
     type: object
   paper:

@@ -1,5 +1,5 @@
-# Outputs appear whole or not at all and are named by content, and specrec holds a lock that the
-# system frees after a crash. Snakemake's own safeguards would only ask for manual repair.
+# Outputs appear whole or not at all, each with a receipt, and specrec holds a lock that the system
+# frees after a crash. Snakemake's own safeguards would only ask for manual repair.
 nolock: true
 ignore-incomplete: true
 keep-incomplete: true

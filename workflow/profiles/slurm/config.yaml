@@ -11,7 +11,7 @@ groups:
   - render_scans=scans
   - enrol_objects=references
   - linearise_photos=photos
-  - align_tile=poses
+  - find_poses=poses
   - prepare_models=models
   - score_tile=scores
   - rank_batch=rankings

@@ -1,4 +1,4 @@
-"""The poses of a block's shortlisted objects in a batch of photos."""
+"""For each photo of a batch, a shortlist of the whole gallery, and those objects' poses."""
 
 from specrec.recognition.posing import BlockAligner
 from specrec.stages.task import Task
@@ -9,8 +9,8 @@ from specrec.store.tiles import write_poses
 
 def run(task: Task) -> None:
     aligner = BlockAligner(
-        stored_shapes(task.inputs("shapes")),
-        stored_searches(task.inputs("enrolments")),
+        stored_shapes(task.objects("shapes")),
+        stored_searches(task.objects("enrolments")),
         task.options,
         task.settings["alignment"],
     )

@@ -1,0 +1,44 @@
+"""Starting and stopping the jobs' processes."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from specrec.planning.job import STATE
+
+_PACKAGE = Path(__file__).parents[1]
+_ENVIRONMENT = [
+    # Snakemake limits the threads of BLAS and OpenMP, but does not know OpenCV.
+    "OPENCV_FOR_THREADS_NUM=1",
+    # Otherwise glibc returns each large temporary array to the kernel, which can triple the time.
+    f"MALLOC_MMAP_THRESHOLD_={32 * 2**20}",
+    f"MALLOC_TRIM_THRESHOLD_={256 * 2**20}",
+]
+
+
+def stage_command(results: Path, *, in_conda: bool) -> list[str]:
+    """In a conda environment the libraries are its own, but specrec is the one that planned."""
+    python = [sys.executable]
+    if in_conda:
+        link = results / STATE / "code" / "specrec"
+        if link.resolve() != _PACKAGE.resolve():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(_PACKAGE)
+        python = [f"PYTHONPATH={link.parent}", "python"]
+    return ["env", *_ENVIRONMENT, *python, "-P", "-m", "specrec.stages", str(results)]
+
+
+def cancel_jobs_on_sigterm() -> None:
+    """Snakemake would wait for them, which on a cluster can take hours."""
+
+    def cancel(*_: object) -> None:
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.terminate()
+        signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGTERM, cancel)
