@@ -1,5 +1,6 @@
 """Image files of any format, as a viewer shows them and at their full bit depth."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,36 +8,40 @@ from pathlib import Path
 import numpy as np
 
 from specrec.errors import InputError
-from specrec.files.images_formats import OPENERS, ImageFile
+from specrec.files.images_formats import OPENERS, ImageFile, choose_opener
 from specrec.files.refusals import refusing_bad_file
 from specrec.scene import Array
 
 IMAGE_SUFFIXES = frozenset(OPENERS)
 """In lower case, with the dot."""
 
-MAX_PIXELS = 160_000_000
-_TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce or crop it"
+MAX_PIXELS = 250_000_000
+_ANY_FORMAT_PIXELS = 160_000_000  # beyond this, only what decodes within the next
+_DECODING_BYTES = 1_800_000_000
 
 
 @contextmanager
 def open_image(path: Path) -> Iterator[ImageFile]:
-    """Read an image's header. A failure here, or in decoding it, raises `InputError`."""
-    suffix = path.suffix.lower()
+    """Read an image's header. A fault of the file, here or in decoding it, raises `InputError`."""
     with refusing_bad_file(path):
-        if suffix not in OPENERS:
-            raise InputError(f"'{suffix}' is not a known image format. Save it as PNG or TIFF")
-        with OPENERS[suffix](path) as image:
-            height, width = image.size
-            if height * width > MAX_PIXELS:
-                raise InputError(f"it is {size_text(image.size)}, {_TOO_LARGE}")
-            if min(height, width) < 1:
+        opener = choose_opener(path)
+        if opener is None:
+            raise InputError("it is not an image of a known format. Save it as PNG or TIFF")
+        with opener(path) as image:
+            limit = np.clip(_DECODING_BYTES / image.pixel_bytes, _ANY_FORMAT_PIXELS, MAX_PIXELS)
+            if math.prod(image.size) > limit:
+                raise InputError(
+                    f"it is {size_text(image.size)}, over the limit of {limit // 10**6:.0f} "
+                    "megapixels for a file of its kind. Reduce or crop it"
+                )
+            if min(image.size) < 1:
                 raise ValueError("it has no pixels")
             yield image
 
 
-def decode_upright(image: ImageFile) -> Array:
-    """Decode an image while it is open."""
-    pixels = image.decode()
+def decode_upright(image: ImageFile, factor: int = 1) -> Array:
+    """Decode an image while it is open. `factor` is 1, or one of its `reductions`."""
+    pixels = image.decode(factor) if factor > 1 else image.decode()
     shaped = pixels.ndim in (2, 3) and pixels.shape[2:] <= (4,) and pixels.size > 0
     if not shaped or pixels.dtype.kind not in "uif":
         raise ValueError("its pixels are neither grey nor colour")
@@ -64,7 +69,9 @@ def read_mask(path: Path) -> Array:
         colour, opaque = split_alpha(decode_upright(image))
     # Lossy compression leaves faint ripples round an outline.
     floor = colour.max() / 2 if image.lossy else 0
-    mask = np.logical_or.reduce([colour[..., band] > floor for band in range(colour.shape[2])])
+    mask = colour[..., 0] > floor
+    for band in range(1, colour.shape[2]):
+        mask |= colour[..., band] > floor
     if opaque is not None:
         mask = mask & opaque if (mask & opaque).any() else opaque
     if not mask.any():

@@ -6,6 +6,7 @@ notices a truncated file.
 """
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,18 +16,19 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import imageio.v3 as iio
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base
 from PIL.ImageFile import ImageFile as PillowFile
 
 from specrec.errors import InputError, require
 from specrec.files.images_exif import file_exif, focal_length, parse_exif
+from specrec.files.pictures_colour import CodePoints, Profile
 from specrec.scene import Array
 
 Image.MAX_IMAGE_PIXELS = None  # `open_image` has a limit of its own
 
-_ORIENTATION = 0x0112  # the EXIF and TIFF tag
+_STRIP_PIXELS = 1 << 20
 _SRGB_STAND_IN = (0.45455, 0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # PNG gAMA and cHRM
 
 
@@ -35,49 +37,81 @@ class ImageFile:
     """An open image file whose pixels have not been decoded yet."""
 
     size: tuple[int, int]  # height and width, as stored
-    decode: Callable[[], Array]  # (h, w) or (h, w, c): grey or RGB, then perhaps alpha
+    decode: Callable[..., Array]  # (h, w) or (h, w, c): grey or RGB, then perhaps alpha
+    pixel_bytes: float  # the memory that decoding takes at its peak, for each pixel
     orientation: int = 1  # as EXIF numbers it
     white: int | None = None  # where an integer file does not use its type's whole range
-    profile: bytes | float | str | None = None  # an ICC profile, a decoding gamma, or "srgb"
+    profile: Profile | None = None
     always_linear: bool = False  # the format has no other encoding
     lossy: bool = False
     focal: float | None = None  # in pixels of `size`, where EXIF tells it
+    reductions: tuple[int, ...] = ()  # factors that `decode` takes, to give a smaller image
 
 
 @contextmanager
 def _open_common(path: Path) -> Iterator[ImageFile]:
-    """PNG, JPEG, BMP and WebP, told apart by content because they are often misnamed."""
-    with _open_with_pillow(path, "PNG", "JPEG", "BMP", "WEBP") as image:
+    """PNG, JPEG, BMP, WebP and AVIF."""
+    with _open_with_pillow(path, "PNG", "JPEG", "BMP", "WEBP", "AVIF") as image:
+        deep = image.format == "PNG" and ";16" in str(image.tile[0][3])
+        jpeg = image.format in ("JPEG", "MPO")
 
-        def decode() -> Array:
+        def decode(factor: int = 1) -> Array:
             if image.format == "PNG":
                 with _open_with_pillow(path, "PNG") as copy:
                     copy.verify()  # decoding ignores the checksums
-                if ";16" in str(image.tile[0][3]):  # Pillow would drop 8 bits
-                    return _decode_with_opencv(path)
+            if deep:  # Pillow would drop 8 bits
+                pixels, key = _decode_with_opencv(path), image.info.get("transparency")
+                if pixels.ndim == 2 and key is not None:
+                    return np.dstack([pixels, (pixels != key) * np.uint16(65535)])
+                return pixels
+            if factor > 1:
+                image.draft(None, (image.width // factor, image.height // factor))
             return _decode_with_pillow(image)
 
         # PNG's own getexif decodes the whole file to look behind the pixels.
-        exif, size = Image.Image.getexif(image), (image.height, image.width)
+        exif = Image.Image.getexif(image) if image.format == "PNG" else image.getexif()
+        size, bands = (image.height, image.width), len(image.getbands())
+        costs = {"PNG": 4 * bands if deep else _pillow_bytes(image), "WEBP": 16, "AVIF": 12}
+        # A progressive JPEG holds all its coefficients, at whatever size it is decoded.
+        jpeg_bytes = 2 * bands + 1 if image.info.get("progressive") else 2
         yield ImageFile(
             size,
             decode,
-            orientation=exif.get(_ORIENTATION, 1),
-            focal=focal_length(exif, size),
-            profile=_declared_profile(image),
+            jpeg_bytes if jpeg else costs.get(str(image.format), _pillow_bytes(image)),
+            orientation=exif.get(Base.Orientation, 1),
+            profile=_coded_profile(path, image) or _declared_profile(image),
             lossy=image.format not in ("PNG", "BMP"),
+            focal=focal_length(exif, size),
+            reductions=(2, 4, 8) if jpeg else (),
         )
 
 
 @contextmanager
 def _open_with_pillow(path: Path, *formats: str) -> Iterator[PillowFile]:
     # Given a path, Pillow maps a plain TIFF into memory and garbles it if it is rotated. Its
-    # warnings are about odd metadata and its own pixel limit.
+    # warnings are about odd metadata.
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        yield Image.open(file, formats=formats)
+        try:
+            image = Image.open(file, formats=formats)
+        except UnidentifiedImageError as error:
+            raise ValueError("its header is not recognised") from error
+        yield image
 
 
-def _declared_profile(image: Image.Image) -> bytes | float | str | None:
+def _coded_profile(path: Path, image: Image.Image) -> CodePoints | None:
+    """A PNG's cICP chunk, which outranks its others, or the same in AVIF. Pillow skips both."""
+    if image.format == "PNG":
+        with path.open("rb") as file:
+            chunks = file.read(image.tile[0][2])  # type: ignore[attr-defined]
+        codes = re.search(rb"(?s)\0\0\0\x04cICP(.)(.)", chunks)
+    elif image.format == "AVIF" and not image.info.get("icc_profile"):
+        codes = re.search(rb"(?s)colrnclx\0(.)\0(.)", _head(path))
+    else:
+        return None
+    return CodePoints(ord(codes[1]), ord(codes[2])) if codes else None
+
+
+def _declared_profile(image: Image.Image) -> Profile | None:
     info = image.info
     if image.mode == "CMYK":  # decoding converts it
         return "srgb"
@@ -88,28 +122,49 @@ def _declared_profile(image: Image.Image) -> bytes | float | str | None:
     return 1 / info["gamma"] if info.get("gamma") else None
 
 
+def _shown_mode(image: Image.Image) -> str:
+    grey = image.mode in ("1", "L", "LA")
+    return ("L" if grey else "RGB") + ("A" if image.has_transparency_data else "")
+
+
+def _pillow_bytes(image: Image.Image) -> int:
+    return (1 if len(image.getbands()) == 1 else 4) + len(_shown_mode(image))
+
+
 def _decode_with_pillow(image: Image.Image) -> Array:
     if image.mode == "CMYK" and image.info.get("icc_profile"):
         from PIL import ImageCms
 
         inks, screen = io.BytesIO(image.info["icc_profile"]), ImageCms.createProfile("sRGB")
-        return np.asarray(ImageCms.profileToProfile(image, inks, screen, outputMode="RGB"))
-    if image.mode in ("L", "LA", "RGB", "RGBA"):
-        return np.asarray(image)
-    if image.mode == "1":
-        return np.asarray(image.convert("L"))
-    pixels = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-    is_grey = pixels.shape[2] == 3 and (pixels[..., :2] == pixels[..., 1:]).all()
-    return pixels[..., 0] if is_grey else pixels
+        image = ImageCms.profileToProfile(image, inks, screen, outputMode="RGB") or image
+    mode, (width, height) = _shown_mode(image), image.size
+    pixels = np.empty((height, width, len(mode)), np.uint8)
+    rows = max(1, _STRIP_PIXELS // width)
+    for top in range(0, height, rows):  # all at once would be copied twice more
+        strip = image.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.atleast_3d(np.asarray(strip.convert(mode)))
+    grey_palette = image.mode == "P" and mode == "RGB" and (pixels == pixels[..., :1]).all()
+    return pixels[..., 0] if mode == "L" or grey_palette else pixels
 
 
 def _decode_with_opencv(path: Path) -> Array:
-    return iio.imread(path, plugin="opencv", index=0, flags=cv2.IMREAD_UNCHANGED)
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("its pixels are incomplete")
+    if pixels.ndim == 3:
+        order = cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA
+        for row in pixels:
+            row[:] = cv2.cvtColor(row[None], order)[0]
+    return pixels
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1 << 14)
 
 
 def _match_header(path: Path, pattern: bytes) -> tuple[bytes, ...]:
-    with path.open("rb") as file:
-        header = re.search(pattern, re.sub(rb"#[^\n]*", b"", file.read(1 << 14)))
+    header = re.search(pattern, re.sub(rb"#[^\n]*", b"", _head(path)))
     if header is None:
         raise ValueError("its header is not recognised")
     return header.groups()
@@ -120,19 +175,19 @@ def _open_netpbm(path: Path) -> Iterator[ImageFile]:
     kind, width, height, top = _match_header(path, rb"^P([1-6Ff])\s+(\d+)\s+(\d+)\s(?:\s*(\d+))?")
     size = int(height), int(width)
     if kind in b"Ff":
-        yield ImageFile(size, lambda: _decode_with_opencv(path))
+        yield ImageFile(size, lambda: _decode_with_opencv(path), 24 if kind == b"F" else 8)
     elif kind in b"14" or int(top) <= 255:
         with _open_with_pillow(path, "PPM") as image:
-            yield ImageFile(size, lambda: _decode_with_pillow(image))
+            yield ImageFile(size, lambda: _decode_with_pillow(image), _pillow_bytes(image))
     else:
-        yield ImageFile(size, lambda: _decode_with_opencv(path), white=int(top))
+        yield ImageFile(size, lambda: _decode_with_opencv(path), 12, white=int(top))
 
 
 @contextmanager
 def _open_radiance(path: Path) -> Iterator[ImageFile]:
     height, width = _match_header(path, rb"\n-Y (\d+) \+X (\d+)")
     size = int(height), int(width)
-    yield ImageFile(size, lambda: _decode_with_opencv(path), always_linear=True)
+    yield ImageFile(size, lambda: _decode_with_opencv(path), 24, always_linear=True)
 
 
 @contextmanager
@@ -142,7 +197,7 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
     with tifffile.TiffFile(path) as tiff:
         series = tiff.series[0]
         page: Any = series.keyframe
-        orientation = int(page.tags.valueof(_ORIENTATION, 1))
+        orientation = int(page.tags.valueof("Orientation", 1))
         model, white = page.photometric.name, 2**page.bitspersample - 1
         if model not in ("MINISBLACK", "MINISWHITE", "RGB") or page.bitspersample < 8:
             # Palettes, inks and the like need converting. Pillow does so, and turns them upright.
@@ -151,6 +206,7 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
                 yield ImageFile(
                     size,
                     lambda: _decode_with_pillow(image),
+                    _pillow_bytes(image),
                     profile=_declared_profile(image),
                     focal=focal_length(file_exif(path), size),
                 )
@@ -160,7 +216,8 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
         planar = len(shape) == 3 and (series.axes[0] == "S" or shape[0] == 3 < shape[2] - 1)
         if planar:
             shape = (*shape[1:], shape[0])
-        if len(shape) not in (2, 3) or shape[2:] > (4,):
+        extra = page.extrasamples
+        if len(shape) not in (2, 3) or (shape[2:] > (4,) and "S" not in series.axes):
             raise InputError(f"it is a stack of shape {series.shape}. Save one image per file")
 
         def decode() -> Array:
@@ -169,16 +226,22 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
                 require("imagecodecs", extra="formats", purpose="Reading a compressed TIFF")
             if max(np.add(page.dataoffsets, page.databytecounts)) > tiff.filehandle.size:
                 raise ValueError("its pixels are incomplete")
-            pixels = series.asarray(maxworkers=1)
+            pixels = series.asarray(maxworkers=1, buffersize=1 << 24)
             if planar:
                 pixels = np.moveaxis(pixels, 0, -1)
-            if page.extrasamples == (0,):  # not transparency, so viewers ignore it
-                pixels = pixels[..., :-1]
+            if extra:  # viewers ignore those of no stated meaning
+                bands = shape[2] - len(extra)
+                alphas = [bands + index for index, meaning in enumerate(extra) if meaning]
+                if alphas:
+                    pixels[..., bands] = pixels[..., alphas[0]]
+                pixels = pixels[..., : bands + bool(alphas)]
             return white - pixels if model == "MINISWHITE" else pixels
 
+        strip_bytes = math.prod(page.chunks) * page.dtype.itemsize * (page.compression != 1)
         yield ImageFile(
             (shape[0], shape[1]),
             decode,
+            (series.nbytes + 3 * strip_bytes) / max(1, shape[0] * shape[1]) + bool(extra) * 2,
             orientation=orientation,
             white=white if page.dtype.kind == "u" else None,
             profile=page.iccprofile,
@@ -189,9 +252,25 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
 @contextmanager
 def _open_exr(path: Path) -> Iterator[ImageFile]:
     exr = require("OpenEXR", extra="formats", purpose="Reading OpenEXR")
-    low, high = exr.File(str(path), header_only=True).header()["dataWindow"]
+    header = exr.File(str(path), header_only=True).header()
+    shown, stored = (
+        np.array(header[f"{name}Window"], int)[:, ::-1] for name in ("display", "data")
+    )
+    size, stored_size = (window[1] + 1 - window[0] for window in (shown, stored))
 
     def decode() -> Array:
+        """The data window may be any part of the display window, or reach beyond it."""
+        pixels = read_channels()
+        if (shown == stored).all():
+            return pixels
+        whole = np.zeros((*size, *pixels.shape[2:]), pixels.dtype)
+        low = np.maximum(shown[0], stored[0])
+        high = np.maximum(np.minimum(shown[1], stored[1]) + 1, low)
+        into, out_of = (tuple(map(slice, low - at, high - at)) for at in (shown[0], stored[0]))
+        whole[into] = pixels[out_of]
+        return whole
+
+    def read_channels() -> Array:
         parts = exr.File(str(path), separate_channels=True).parts
         if not parts:
             raise ValueError("its pixels are incomplete")
@@ -204,8 +283,8 @@ def _open_exr(path: Path) -> Iterator[ImageFile]:
                 return np.stack([channels[name] for name in names], axis=-1)
         raise InputError(f"its channels are {', '.join(channels)}. Save it as R, G and B")
 
-    size = int(high[1]) - int(low[1]) + 1, int(high[0]) - int(low[0]) + 1
-    yield ImageFile(size, decode, always_linear=True)
+    pixel_bytes = 8 * len(header["channels"]) * max(1, stored_size.prod() / size.prod())
+    yield ImageFile((int(size[0]), int(size[1])), decode, pixel_bytes, always_linear=True)
 
 
 @contextmanager
@@ -213,13 +292,17 @@ def _open_heif(path: Path) -> Iterator[ImageFile]:
     heif = require("pillow_heif", extra="formats", purpose="Reading HEIC")
     heif.options.DECODE_THREADS = 1
     image = heif.open_heif(path, convert_hdr_to_8bit=False)  # libheif turns it upright
-    transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
-    if transfer in (16, 18):  # ITU-T H.273
-        raise InputError("it has an HDR tone curve (PQ or HLG). Export it as sRGB or OpenEXR")
-    profile = image.info.get("icc_profile") or (1.0 if transfer == 8 else "srgb")
+    codes = image.info.get("nclx_profile", {})
+    coded = CodePoints(codes.get("color_primaries", 1), codes.get("transfer_characteristics", 13))
     size = image.size[::-1]
-    focal = focal_length(parse_exif(image.info.get("exif")), size)
-    yield ImageFile(size, lambda: np.asarray(image), profile=profile, lossy=True, focal=focal)
+    yield ImageFile(
+        size,
+        lambda: np.asarray(image),
+        (16 if ";16" in image.mode else 8) * (1.5 if image.has_alpha else 1),
+        profile=coded if coded.is_hdr else image.info.get("icc_profile") or coded,
+        lossy=True,
+        focal=focal_length(parse_exif(image.info.get("exif")), size),
+    )
 
 
 @contextmanager
@@ -227,9 +310,15 @@ def _open_raw(path: Path) -> Iterator[ImageFile]:
     rawpy = require("rawpy", extra="formats", purpose="Reading camera RAW")
     with rawpy.RawPy() as raw:
         raw.open_file(str(path))
+        sizes = raw.sizes
+        # Viewers trim the sensor's border as the file asks, and LibRaw does not.
+        start = sizes.crop_top_margin - sizes.top_margin, sizes.crop_left_margin - sizes.left_margin
+        size, whole = (sizes.crop_height, sizes.crop_width), (sizes.height, sizes.width)
+        if min(start) < 0 or min(size) < 1 or (np.add(start, size) > whole).any():
+            start, size = (0, 0), whole
 
-        def decode() -> Array:
-            return raw.postprocess(
+        def decode(factor: int = 1) -> Array:
+            pixels = raw.postprocess(
                 gamma=(1, 1),
                 no_auto_bright=True,
                 adjust_maximum_thr=0.0,  # or white would follow each photo's brightest pixel
@@ -237,19 +326,29 @@ def _open_raw(path: Path) -> Iterator[ImageFile]:
                 use_camera_wb=True,
                 user_flip=0,
                 demosaic_algorithm=rawpy.DemosaicAlgorithm.LINEAR,
+                half_size=factor > 1,
             )
+            factor = max(1, round(whole[0] / len(pixels)))  # only a mosaic is halved
+            (top, left), (height, width) = np.floor_divide([start, size], factor)
+            return pixels if size == whole else pixels[top : top + height, left : left + width]
 
-        sizes = raw.sizes
-        orientation = (1, 2, 4, 3, 5, 8, 6, 7)[sizes.flip % 8]  # LibRaw's bits, as EXIF
-        size = sizes.height, sizes.width
-        focal = focal_length(file_exif(path), size)
-        yield ImageFile(size, decode, orientation, always_linear=True, focal=focal)
+        yield ImageFile(
+            size,
+            decode,
+            7,
+            orientation=(1, 2, 4, 3, 5, 8, 6, 7)[sizes.flip % 8],  # LibRaw's bits, as EXIF
+            always_linear=True,
+            focal=focal_length(file_exif(path), size),
+            reductions=(2,),
+        )
 
 
-OPENERS: dict[str, Callable[[Path], AbstractContextManager[ImageFile]]] = {
+Opener = Callable[[Path], AbstractContextManager[ImageFile]]
+
+OPENERS: dict[str, Opener] = {
     f".{suffix}": opener
     for opener, suffixes in (
-        (_open_common, "png jpg jpeg jpe jfif bmp webp"),
+        (_open_common, "png jpg jpeg jpe jfif bmp webp avif"),
         (_open_tiff, "tif tiff"),
         (_open_netpbm, "pbm pgm ppm pnm pfm"),
         (_open_radiance, "hdr rgbe"),
@@ -259,3 +358,25 @@ OPENERS: dict[str, Callable[[Path], AbstractContextManager[ImageFile]]] = {
     )
     for suffix in suffixes.split()
 }
+_SIGNATURES: dict[bytes, Opener] = {
+    rb"\x89PNG|\xff\xd8\xff|BM....\0{4}|RIFF....WEBP|....ftyp(.{4}){0,6}avi[fs]": _open_common,
+    rb"....ftypcrx |II\*\0....CR|FUJIFILMCCD|IIR[OS]|MMOR|IIU\0|\0MRM|II.{4}HEAPCCDR": _open_raw,
+    rb"....ftyp(he[iv]|mif1|msf1)": _open_heif,
+    rb"II[*+]\0|MM\0[*+]": _open_tiff,
+    rb"P[1-6Ff]\s": _open_netpbm,
+    rb"#\?(RADIANCE|RGBE)": _open_radiance,
+    rb"v/1\x01": _open_exr,
+}
+
+
+def choose_opener(path: Path) -> Opener | None:
+    """By the file's content, or failing that by its suffix."""
+    head, named = _head(path), OPENERS.get(path.suffix.lower())
+    found = (opener for start, opener in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
+    opener = next(found, named)
+    if opener is _open_tiff:  # as are most cameras' RAW files
+        tags = file_exif(path)
+        from_camera = Base.Make in tags and (named is _open_raw or Base.SubIFDs in tags)
+        if Base.DNGVersion in tags or (from_camera and named is not _open_tiff):
+            return _open_raw
+    return opener

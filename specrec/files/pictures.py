@@ -1,5 +1,6 @@
 """A photo's file becomes a `Picture`: linear, upright and no larger than the work needs."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -28,6 +29,10 @@ _LONG_SIDE = 3
 _LANDMARK_SPAN = 1.25  # what a small object in a large photo keeps
 _LONGEST_SIDE = 8  # what it may cost to keep that
 
+# A decoder averages encoded values, which dims highlights, so most of the reducing is left to us.
+_OVERSAMPLING = 4
+_MOST_DECODED = 70_000_000  # pixels, where the format allows a choice
+
 _MASK_MARGIN = 0.25  # of the mask's long side, all round
 _FRAME_SHARE = 0.9  # of its bounding rectangle; a ball fills 0.79
 _CLIPPED_LEVEL = 255 / 256  # of white: 255 in 8 bits, however they were widened to 16
@@ -47,22 +52,26 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
 
     Raises `InputError` with a cause and a remedy, to which the caller adds the photo's name.
     """
-    with open_image(file.path) as image:
-        pixels = decode_upright(image)
-    colour, mask = split_alpha(pixels)
-    if mask is not None and _is_frame(mask):
-        mask = None
-    size = colour.shape[0], colour.shape[1]
-    if file.mask is not None:
-        mask = read_matching_mask(file.mask, size)
     landmarks = np.array(file.landmarks, float).reshape(-1, 2)
-    _check_landmarks(landmarks, size)
 
-    if options.registration == "rig":
-        window, shape = _whole(size), _rig_shape(size, options, resolution)
-    else:
-        window, shape = _choose_view(size, mask, landmarks, resolution)
-    radiance, clipped = _develop(colour[window], image, options, shape)
+    def view(mask: Array | None) -> tuple[Window, Size]:
+        if options.registration == "rig":
+            return _whole(size), _rig_shape(size, options, resolution)
+        return _choose_view(size, mask, landmarks, resolution)
+
+    with open_image(file.path) as image:
+        size = turned_size(image.size, image.orientation)
+        _check_landmarks(landmarks, size)
+        mask = None if file.mask is None else read_matching_mask(file.mask, size)
+        # Formats that can be reduced have no transparency, so their view is known already.
+        factor = _reduction(image, *view(mask)) if image.reductions else 1
+        colour, opaque = split_alpha(decode_upright(image, factor))
+    if mask is None and opaque is not None and not _is_frame(opaque):
+        mask = opaque
+
+    window, shape = view(mask)
+    colour, window = _cut_out(colour, window, size)
+    radiance, clipped = _develop(colour, image, options, shape)
     if file.intensity is not None:
         radiance /= np.array(file.intensity, np.float32)
     if mask is not None:
@@ -74,6 +83,26 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     light = np.array(file.light or (np.nan,) * 3, np.float32)
     light /= np.linalg.norm(light)
     return Picture(radiance, clipped, mask, light, landmarks.astype(np.float32))
+
+
+def _reduction(image: ImageFile, window: Window, shape: Size) -> int:
+    """The factor by which decoding itself may reduce the photo."""
+    spare = (window[0].stop - window[0].start) / shape[0] / _OVERSAMPLING
+    # A remainder would shift the pixels slightly.
+    exact = [
+        each for each in image.reductions if each <= spare and not np.mod(image.size, each).any()
+    ]
+    return max(exact, default=2 if math.prod(image.size) > _MOST_DECODED else 1)
+
+
+def _cut_out(colour: Array, window: Window, size: Size) -> tuple[Array, Window]:
+    """A window of a photo that may have been decoded smaller, widened to whole decoded pixels."""
+    starts, stops = np.array([(part.start, part.stop) for part in window]).T
+    decoded = np.array(colour.shape[:2])
+    low, high = starts * decoded // size, -(-stops * decoded // size)
+    return colour[_window(low, high, size)], _window(
+        low * size / decoded, high * size / decoded, size
+    )
 
 
 def _is_frame(opaque: Array) -> bool:

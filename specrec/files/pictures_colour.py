@@ -3,6 +3,7 @@
 import struct
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +18,27 @@ _SRGB: Parametric = (2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045, 0, 0)
 _SRGB_TO_XYZ = np.array(  # adapted to D50, as in ICC profiles
     [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]]
 )
+
+
+_PRIMARIES = {  # by ITU-T H.273's numbers, as matrices to linear sRGB
+    9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
+    12: [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]],
+}
+
+
+class CodePoints(NamedTuple):
+    """A colour space as ITU-T H.273 numbers it, in PNG, HEIC and AVIF."""
+
+    primaries: int
+    transfer: int
+
+    @property
+    def is_hdr(self) -> bool:
+        return self.transfer in (16, 18)
+
+
+Profile = bytes | float | str | CodePoints
+"""An ICC profile, a decoding gamma, "srgb", "linear", or code points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +61,13 @@ class ColourSpace:
 
 
 @lru_cache(maxsize=32)
-def colour_space(profile: bytes | float | str) -> ColourSpace:
-    """The space named by "srgb", "linear", a decoding gamma or an ICC profile."""
+def colour_space(profile: Profile) -> ColourSpace:
+    if isinstance(profile, CodePoints):
+        if profile.is_hdr:
+            raise InputError("it has an HDR tone curve (PQ or HLG). Export it as sRGB or OpenEXR")
+        curve = {4: _power(2.2), 5: _power(2.8), 8: None}.get(profile.transfer, _SRGB)
+        matrix = _PRIMARIES.get(profile.primaries)
+        return ColourSpace(curve, None if matrix is None else np.array(matrix, np.float32))
     if isinstance(profile, str):
         return ColourSpace(_SRGB if profile == "srgb" else None)
     if not isinstance(profile, bytes):

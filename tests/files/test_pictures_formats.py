@@ -1,5 +1,6 @@
 """One scene, saved in every format, must come back as the same linear picture."""
 
+import errno
 import io
 import struct
 import sys
@@ -10,10 +11,12 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps
+from PIL.ExifTags import IFD, Base
+from PIL.JpegImagePlugin import JpegImageFile
 
 from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError, MissingLibraryError
-from specrec.files.images import image_size, read_mask, read_pixels
+from specrec.files.images import image_size, open_image, read_mask, read_pixels
 from specrec.files.pictures import read_picture
 
 ROWS, COLUMNS = np.mgrid[0:1:48j, 0:1:64j]
@@ -80,7 +83,7 @@ def save_deep_heic(path):
     heif.from_bytes("RGB;16", (64, 48), SIXTEEN_SRGB.tobytes()).save(path, quality=-1, chroma=444)
 
 
-def save_dng(path, orientation=1):
+def save_dng(path, orientation=1, *more_tags):
     """A Bayer mosaic from a camera whose primaries are sRGB's."""
     pytest.importorskip("rawpy")
     y, x = np.indices(SCENE.shape[:2])
@@ -93,6 +96,7 @@ def save_dng(path, orientation=1):
         (50717, "H", 1, 65535),
         (50721, "2i", 9, [n for value in xyz_to_srgb for n in (value, 10000)]),
         (50728, "2I", 3, (1, 1) * 3),
+        *more_tags,
     ]
     tifffile.imwrite(path, SIXTEEN[y, x, y % 2 + x % 2], photometric="cfa", extratags=tags)
 
@@ -184,6 +188,12 @@ WRITERS = {
         1e-3,
     ),
     "8.heic": (save_heic, LOSSY),
+    "8.avif": (pillow("RGB", quality=100, subsampling="4:4:4"), LOSSY),
+    "16 cicp.png": (lambda p: save_png(p, SIXTEEN_SRGB, (b"cICP", bytes([1, 13, 0, 1]))), DEEP),
+    "two extras.tif": (
+        tiff(np.dstack([with_alpha(SIXTEEN), SIXTEEN[..., 0]]), extrasamples=[2, 0]),
+        DEEP,
+    ),
     "camera.DNG": (save_dng, LOSSY),
 }
 
@@ -287,6 +297,7 @@ def test_exif_orientation_is_applied_once(tmp_path, orientation):
         "16.tif": tiff(SIXTEEN, extratags=[(274, "H", 1, orientation)]),
         "cmyk.tif": pillow("CMYK", exif=exif),
         "8.heic": lambda p: save_heic(p, exif=exif.tobytes()),
+        "8.avif": pillow("RGB", exif=exif.tobytes(), quality=100, subsampling="4:4:4"),
         "camera.dng": lambda p: save_dng(p, orientation),
     }
     upright = tmp_path / "upright.png"
@@ -299,14 +310,14 @@ def test_exif_orientation_is_applied_once(tmp_path, orientation):
 
 
 def test_too_many_pixels_are_refused_from_the_header(tmp_path):
-    for side in (13_000, 60_000):
+    for side in (16_000, 60_000):
         header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
         (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", b"x"))
         (tmp_path / "a.pfm").write_text(f"PF\n{side} {side}\n-1\n")
         (tmp_path / "a.pgm").write_text(f"P5\n{side} {side}\n255\n")
         (tmp_path / "a.hdr").write_text(f"#?RADIANCE\n\n-Y {side} +X {side}\n")
         for path in tmp_path.iterdir():
-            with pytest.raises(InputError, match="limit of 160 megapixels"):
+            with pytest.raises(InputError, match=r"limit of \d+ megapixels"):
                 read_pixels(path)
 
 
@@ -351,3 +362,125 @@ MASKS = {
 def test_masks_as_editors_save_them(tmp_path, name):
     MASKS[name].save(tmp_path / name)
     np.testing.assert_array_equal(read_mask(tmp_path / name), DISK, strict=True)
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGB", "I;16"])
+def test_a_transparent_colour_is_background(tmp_path, mode):
+    image = Image.fromarray(255 - ON).convert(mode)
+    image.save(tmp_path / "mask.png", transparency=image.getpixel((0, 0)))
+    np.testing.assert_array_equal(read_mask(tmp_path / "mask.png"), DISK)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["rgb.jpg", "16.png", "8.heic", "8.avif", "16.tiff", "float.exr", "16.ppm", "camera.DNG"],
+)
+def test_a_photo_is_read_by_its_content(tmp_path, name):
+    WRITERS[name][0](path := tmp_path / name)
+    expected = radiance(path)
+    for suffix in (".jpg", ".heic", ".tif", ".nef", ""):
+        path = path.rename(tmp_path / f"misnamed{suffix}")
+        np.testing.assert_array_equal(radiance(path), expected)
+
+
+def test_code_points_give_primaries_and_name_hdr(tmp_path):
+    srgb_to_p3 = np.array([[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]])
+    path = tmp_path / "a.png"
+    save_png(path, quantise(SCENE @ srgb_to_p3.T, np.uint16), (b"cICP", bytes([12, 8, 0, 1])))
+    np.testing.assert_allclose(radiance(path), SCENE, atol=1e-3)
+    save_png(path, SIXTEEN, (b"cICP", bytes([9, 16, 0, 1])))
+    with pytest.raises(InputError, match="PQ"):
+        radiance(path)
+
+
+def test_a_raw_photo_is_trimmed_as_viewers_trim_it(tmp_path):
+    save_dng(path := tmp_path / "a.dng", 1, (50719, "H", 2, (8, 4)), (50720, "H", 2, (52, 40)))
+    assert image_size(path) == (40, 52)
+    np.testing.assert_allclose(radiance(path), SCENE[4:44, 8:60], atol=0.005)
+
+
+@pytest.mark.parametrize(("left", "top"), [(20, 10), (-4, 70)])
+def test_exr_data_lies_in_its_display_window(tmp_path, left, top):
+    exr = pytest.importorskip("OpenEXR")
+    corners = {
+        "dataWindow": [[left, top], [left + 63, top + 47]],
+        "displayWindow": [[0, 0], [99, 99]],
+    }
+    header = {name: tuple(np.array(box, np.int32)) for name, box in corners.items()}
+    exr.File({"type": exr.scanlineimage} | header, {"RGB": FLOAT}).write(str(tmp_path / "a.exr"))
+    expected = np.zeros((200, 200, 3), np.float32)
+    expected[top : top + 48, 10 + left : 74 + left] = FLOAT
+    np.testing.assert_array_equal(read_pixels(tmp_path / "a.exr"), expected[:100, 10:110])
+
+
+SENSOR = {Base.FocalLength: 8.0, Base.FocalPlaneXResolution: 200.0}
+LENSES = [
+    ({Base.FocalLengthIn35mmFilm: 26}, 26 * 80 / np.hypot(36, 24)),
+    (SENSOR | {Base.FocalPlaneResolutionUnit: 3}, 160),
+    (SENSOR | {Base.FocalPlaneResolutionUnit: 3, Base.ExifImageWidth: 128}, 80),
+    ({Base.FocalLength: 8.0, Base.FocalLengthIn35mmFilm: 0}, None),
+]
+
+
+@pytest.mark.parametrize(("tags", "focal"), LENSES)
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "avif", "tif", "heic"])
+def test_the_focal_length_is_in_pixels(tmp_path, suffix, tags, focal):
+    exif = Image.Exif()
+    exif[IFD.Exif] = dict(tags)
+    path = tmp_path / f"a.{suffix}"
+    save_heic(path, exif=exif.tobytes()) if suffix == "heic" else pillow(
+        "RGB", exif=exif.tobytes()
+    )(path)
+    with open_image(path) as image:
+        assert image.focal == pytest.approx(focal)
+
+
+def test_a_raw_photo_has_a_focal_length(tmp_path):
+    save_dng(tmp_path / "a.dng", 1, (Base.FocalLengthIn35mmFilm.value, "H", 1, 26))
+    with open_image(tmp_path / "a.dng") as image:
+        assert image.focal == pytest.approx(LENSES[0][1])
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_jpeg_decoded_smaller_gives_the_same_picture(tmp_path, monkeypatch, orientation):
+    exif = Image.Exif()
+    exif[Base.Orientation] = orientation
+    Image.fromarray(EIGHT).resize((1600, 1200)).save(tmp_path / "a.jpg", exif=exif, quality=95)
+    upright = ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg"))
+    upright.save(tmp_path / "a.bmp")
+    mask = np.zeros(upright.size[::-1], bool)
+    mask[301:900, 333:850] = True
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    drafts, draft = [], JpegImageFile.draft
+    monkeypatch.setattr(JpegImageFile, "draft", lambda *given: drafts.append(draft(*given)))
+    small, whole = (
+        read_picture(
+            PhotoFile(tmp_path / name, mask=tmp_path / "mask.png", landmarks=((400, 500),)),
+            Options(),
+            resolution=16,
+        )
+        for name in ("a.jpg", "a.bmp")
+    )
+    assert len(drafts) == 1
+    np.testing.assert_allclose(small.radiance, whole.radiance, atol=0.01)
+    np.testing.assert_allclose(small.landmarks, whole.landmarks, atol=0.2)
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [
+        (MemoryError(), MemoryError),
+        (cv2.error("(-4:Insufficient memory) Failed to allocate 9 bytes"), MemoryError),
+        (OSError("out of memory when reading image file"), MemoryError),
+        (OSError(errno.EIO, "Input/output error"), OSError),
+        (OSError(errno.EMFILE, "Too many open files"), OSError),
+    ],
+)
+def test_a_fault_of_the_machine_is_not_blamed_on_the_file(tmp_path, monkeypatch, fault, raised):
+    def fail(*_):
+        raise fault
+
+    opencv(SIXTEEN)(tmp_path / "a.png")
+    monkeypatch.setattr(cv2, "imdecode", fail)
+    with pytest.raises(raised):
+        radiance(tmp_path / "a.png")
