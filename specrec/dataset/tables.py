@@ -6,8 +6,9 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -16,6 +17,7 @@ from typing import Any
 from bs4.dammit import UnicodeDammit
 
 from specrec.dataset.model import Problem
+from specrec.files.refusals import raise_machine_fault
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_ROWS = 2_000_000  # of text; a workbook's format allows half as many
@@ -43,6 +45,7 @@ def read_text(path: Path) -> str:
         _check_size(path, path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
+        raise_machine_fault(error)
         raise UnreadableError(
             path, f"it cannot be read ({error.strerror})", "Restore it, or change its permissions"
         ) from error
@@ -143,13 +146,39 @@ def _read_tabs(path: Path) -> list[Reading]:
 def _read_tab(path: Path, tab: Any) -> Rows:
     tab.reset_dimensions()  # some programs record them wrongly
     try:
-        for number, cells in enumerate(tab.iter_rows(), 1):
-            yield number, [_as_typed(cell) for cell in cells]
+        merged = _merged_downwards(tab)
+        carried: dict[int, tuple[int, str]] = {}  # for a column, the last row and the value
+        for number, row in enumerate(tab.iter_rows(), 1):
+            cells = [_as_typed(cell) for cell in row]
+            for column, last in merged.get(number, ()):
+                carried[column] = last, "".join(cells[column : column + 1])
+            # A row with nothing of its own is only the lower half of a tall one.
+            for column, (last, value) in carried.items() if any(cells) else ():
+                if number <= last:
+                    cells += [""] * (column + 1 - len(cells))
+                    cells[column] = value
+            yield number, cells
     except Exception as error:
         raise _damaged_workbook(path, error) from error
 
 
+@lru_cache(maxsize=1)  # a tab is read twice
+def _merged_downwards(tab: Any) -> dict[int, list[tuple[int, int]]]:
+    """For each row, the column index and last row of the merged cells that start in it."""
+    from openpyxl.utils import range_boundaries
+
+    # openpyxl lists them only if it loads every cell at once, which takes gigabytes.
+    with tab._get_source() as source:
+        spans = re.findall(rb"""mergeCell\s+ref=["']([A-Z\d:]+)""", source.read())
+    merged = defaultdict(list)
+    for span in spans:
+        column, first, _, last = range_boundaries(span.decode())
+        merged[first].append((column - 1, last))
+    return merged
+
+
 def _damaged_workbook(path: Path, error: Exception) -> UnreadableError:
+    raise_machine_fault(error)
     return UnreadableError(
         path, f"it is damaged, locked by a password or no workbook ({error})", "Save it again"
     )

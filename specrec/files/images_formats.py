@@ -369,11 +369,11 @@ _SIGNATURES: dict[bytes, Opener] = {
 }
 
 
-def choose_opener(path: Path) -> Opener | None:
+def choose_opener(path: Path, *, by_suffix: bool = True) -> Opener | None:
     """By the file's content, or failing that by its suffix."""
     head, named = _head(path), OPENERS.get(path.suffix.lower())
     found = (opener for start, opener in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
-    opener = next(found, named)
+    opener = next(found, named if by_suffix else None)
     if opener is _open_tiff:  # as are most cameras' RAW files
         tags = file_exif(path)
         from_camera = Base.Make in tags and (named is _open_raw or Base.SubIFDs in tags)

@@ -2,7 +2,7 @@
 
 import math
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -10,17 +10,23 @@ import numpy as np
 
 from specrec.errors import InputError
 from specrec.files.images import image_size, read_pixels, split_alpha
-from specrec.files.scans import ARRAY_SUFFIXES, check_limit
+from specrec.files.images_formats import choose_opener
+from specrec.files.scans import check_limit, geometry_format
 from specrec.scene import Array
 
 _LIKELY_NAMES = ("normal", "depth", "silhouette")
 
 
+def holds_map(path: Path) -> bool:
+    """Whether a file is an image or array. Content counts first, and then the suffix."""
+    by_content = _array_reader(path) or choose_opener(path, by_suffix=False)
+    return bool(by_content or (geometry_format(path) is None and choose_opener(path)))
+
+
 def read_map(path: Path) -> tuple[Array, Array | None]:
     """The stored values, (h, w, 1 or 3), and the opaque pixels if only some of them are."""
-    suffix = path.suffix.lower()
-    if suffix in ARRAY_SUFFIXES:
-        values = {".npy": _read_npy, ".npz": _read_npz, ".mat": _read_mat}[suffix](path)
+    if read_array := _array_reader(path):
+        values = read_array(path)
         if values.ndim == 3 and values.shape[0] in (1, 3) and values.shape[2] > 4:
             values = np.moveaxis(values, 0, 2)
         if values.dtype.kind not in "biuf" or not _is_map(values.shape):
@@ -37,6 +43,20 @@ def read_map(path: Path) -> tuple[Array, Array | None]:
     ):
         values = values[..., :1]
     return values, opaque
+
+
+def _array_reader(path: Path) -> Callable[[Path], Array] | None:
+    with path.open("rb") as file:
+        start = file.read(512)
+    if start.startswith(b"\x93NUMPY"):
+        return _read_npy
+    if start.startswith(b"PK") and b".npy" in start:
+        return _read_npz
+    # MATLAB's oldest format has no signature.
+    is_matlab = start.startswith(b"MATLAB ") or (
+        path.suffix.lower() == ".mat" and b"\0" in start[:4]
+    )
+    return _read_mat if is_matlab else None
 
 
 def _is_map(shape: tuple[int, ...]) -> bool:

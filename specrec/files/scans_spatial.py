@@ -41,7 +41,7 @@ def read_spatial(path: Path) -> Spatial:
         check_limit(path.stat().st_size, "bytes")
         name = geometry_format(path)
         if name is None:
-            raise InputError("it is not a mesh or cloud of a known format. Export it as PLY or GLB")
+            raise InputError("it is not a known scan format. Export it as PLY, OBJ, STL or GLB")
         module = import_module(f"specrec.files.scans_{_SHARED_MODULES.get(name, name)}")
         parts = getattr(module, f"read_{name}")(path)
         warnings = [warning for part in parts for warning in part.warnings]

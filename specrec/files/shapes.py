@@ -4,19 +4,21 @@ import numpy as np
 
 from specrec.dataset.model import Options, ScanFile
 from specrec.errors import InputError
-from specrec.files.images import IMAGE_SUFFIXES, read_matching_mask
+from specrec.files.images import read_matching_mask
 from specrec.files.refusals import refusing_bad_file
-from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, check_limit
-from specrec.files.scans_maps import read_map
+from specrec.files.scans import check_limit
+from specrec.files.scans_maps import holds_map, read_map
 from specrec.files.scans_spatial import read_spatial
 from specrec.geometry.placement import Staging, upright_axes
 from specrec.geometry.shapes import shape_from_cloud, shape_from_mesh
+from specrec.geometry.support import Warn, ignore
 from specrec.scene import Shape
 
 
-def read_shape(scan: ScanFile, options: Options, *, resolution: int) -> Shape:
+def read_shape(scan: ScanFile, options: Options, *, resolution: int, warn: Warn = ignore) -> Shape:
     """Read a mesh, cloud, depth map, normal map or silhouette, mend it and view it from the front.
 
+    `warn` is told what the user should know, such as a lost texture or a table that was removed.
     Raises `InputError` with the cause and the remedy, but not the file's name.
     """
     staging = Staging(
@@ -28,28 +30,27 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int) -> Shape:
     )
     if options.registration == "rig" and options.frame is None:
         raise InputError("a rig takes its frame from the photos. Add one that can be read")
-    suffix = scan.path.suffix.lower()
-    if suffix not in SCAN_SUFFIXES | IMAGE_SUFFIXES:
-        known = ", ".join(sorted(SCAN_SUFFIXES))
-        raise InputError(f"'{suffix}' is not a known scan format. Save it as one of {known}")
     with refusing_bad_file(scan.path):
         check_limit(scan.path.stat().st_size, "bytes")
-    if suffix not in GEOMETRY_SUFFIXES:
-        return _read_map_shape(scan, options, staging)
+        is_map = holds_map(scan.path)
+    if is_map:
+        return _read_map_shape(scan, options, staging, warn)
 
     if any(len(point) != 3 for point in scan.landmarks):
         raise InputError("landmarks on a mesh or cloud need x, y and z. Fill in z")
     spatial = read_spatial(scan.path)
+    for warning in spatial.warnings:
+        warn(warning)
     vertices, faces = spatial.vertices, spatial.faces
     axes = upright_axes(options.up, options.front)
     vertices = vertices @ axes.T.astype(vertices.dtype)
     landmarks = np.reshape(scan.landmarks, (-1, 3)) @ axes.T
     if len(faces):
-        return shape_from_mesh(vertices, faces, landmarks, staging)
-    return shape_from_cloud(vertices, landmarks, staging)
+        return shape_from_mesh(vertices, faces, landmarks, staging, warn)
+    return shape_from_cloud(vertices, landmarks, staging, warn)
 
 
-def _read_map_shape(scan: ScanFile, options: Options, staging: Staging) -> Shape:
+def _read_map_shape(scan: ScanFile, options: Options, staging: Staging, warn: Warn) -> Shape:
     # These bring in scipy.ndimage, which a gallery of meshes need not wait for.
     from specrec.geometry.map_shapes import shape_from_depth, shape_from_normals
     from specrec.geometry.silhouettes import shape_from_silhouette
@@ -68,5 +69,5 @@ def _read_map_shape(scan: ScanFile, options: Options, staging: Staging) -> Shape
         held = "colour" if values.shape[2] == 3 else "grey"
         raise InputError(f"its kind is '{kind}', but it is {held}. Correct its kind in objects.csv")
     if kind == "depth":
-        return shape_from_depth(values[..., 0], mask, landmarks, staging)
+        return shape_from_depth(values[..., 0], mask, landmarks, staging, warn)
     return shape_from_normals(values, mask, landmarks, staging, normal_y=options.normal_y)

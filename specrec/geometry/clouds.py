@@ -5,14 +5,12 @@ Unlike a Poisson surface this invents nothing beyond the points, so a single vie
 and a handle its hole, and it needs no agreement on which way the normals face.
 """
 
-from types import ModuleType
-from typing import Any
-
 import numpy as np
 
 from specrec.compiled import kernel
-from specrec.errors import InputError, require
+from specrec.errors import InputError
 from specrec.geometry.repair import drop_strays
+from specrec.geometry.support import SAMPLES, Warn, find_support, ignore
 from specrec.geometry.topology import distinct_faces, drop_unused, group_rows, mean_by
 from specrec.geometry.vectors import bounds, dot, unit
 from specrec.scene import Array
@@ -23,33 +21,27 @@ _FIT_SIZES = (9, 14, 22, 34, 54, 86, 136)  # points to which a tangent plane may
 _FIT_NOISE = 0.06  # radians of noise in a normal that are worth more points
 
 
-def import_open3d() -> ModuleType:
-    return require(
-        "open3d",
-        extra="clouds",
-        purpose="Reading a point cloud or range scan",
-        system="On Debian or Ubuntu: apt install libgl1 libegl1 libusb-1.0-0",
-    )
-
-
-def mesh_cloud(points: Array, *, resolution: int) -> tuple[Array, Array, Array]:
+def mesh_cloud(
+    points: Array, *, resolution: int, warn: Warn = ignore, keep_support: bool = False
+) -> tuple[Array, Array, Array]:
     """Vertices (v, 3), faces (f, 3) and unit normals (v, 3), without the cloud's stray points.
 
-    Normals point away from the cloud's centre, and faces may overlap.
+    Normals point away from the cloud's centre, and faces may overlap. `warn` is told of a table or
+    turntable under the object.
     """
-    points = points[np.isfinite(points).all(axis=1)].astype(np.float64, copy=False)
-    points = points[group_rows(points + 0.0)[0]]
-    _check_count(points)
-    # Open3D's covariances lose their digits far from the origin.
-    low, high = np.quantile(points[:: 1 + len(points) // 200_000], [0.02, 0.98], axis=0)
-    centre, size = (low + high) / 2, (high - low).max() or 1.0
-    points = (points - centre) / size
-    points = _thin(points, max(100_000, 6 * resolution**2), cell=0.6 / resolution)
-    points = points[~_isolated(points)]
-    _check_count(points)
+    given = points[np.isfinite(points).all(axis=1)].astype(np.float64, copy=False)
+    given = given[group_rows(given + 0.0)[0]]
+    points, centre, size = _tidy(given, resolution)
+    samples = np.random.default_rng(0).permutation(points)[:SAMPLES] * size + centre
+    if not keep_support and (support := find_support(samples)):
+        support.report(warn, removed=support.sheet)
+        if support.sheet:
+            points, centre, size = _tidy(given[~support.holds(given)], resolution)
 
-    normals = _fit_normals(points)
-    neighbours = _nearest(points, _NEIGHBOURS)[0]
+    fitted = _plane_size(points)
+    neighbours = _nearest(points, max(fitted, 1 + _NEIGHBOURS))[0]
+    normals = _fit_normals(points, neighbours[:, :fitted])
+    neighbours = neighbours[:, 1 : 1 + _NEIGHBOURS].copy()
     fans = np.zeros((len(points), _MAX_FAN, 3), np.int32)
     tangents = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)]))
     planes = np.stack([tangents, np.cross(normals, tangents), normals], axis=1)
@@ -62,6 +54,22 @@ def mesh_cloud(points: Array, *, resolution: int) -> tuple[Array, Array, Array]:
     return points * size + centre, faces, np.where(inward[:, None], -normals, normals)
 
 
+def _tidy(points: Array, resolution: int) -> tuple[Array, Array, float]:
+    """Points of about unit extent, thinned and without strays, and the centre and size they had."""
+    _check_count(points)
+    low, high = np.quantile(points[:: 1 + len(points) // 200_000], [0.02, 0.98], axis=0)
+    centre, size, cell = (low + high) / 2, (high - low).max() or 1.0, 0.6 / resolution
+    points = _thin((points - centre) / size, max(100_000, 6 * resolution**2), cell=cell)
+    _check_count(points)
+    points = points[~_isolated(points, cell)]
+    _check_count(points)
+    return points, centre, size
+
+
+def _cells(points: Array, cell: float) -> tuple[Array, Array]:
+    return group_rows(np.floor(points / cell).astype(np.float32) + 0.0)
+
+
 def _check_count(points: Array) -> None:
     if len(points) < 100:
         raise InputError(f"the scan has no faces and only {len(points)} points. Export it again")
@@ -72,46 +80,50 @@ def _thin(points: Array, most: int, *, cell: float) -> Array:
     if len(points) <= most:
         return points
     while True:
-        first, groups = group_rows(np.floor(points / cell).astype(np.float32) + 0.0)
+        first, groups = _cells(points, cell)
         if len(first) <= most:
             return mean_by(groups, points)
         cell *= 1.05 * (len(first) / most) ** 0.4
 
 
-def _nearest(points: Array, count: int) -> tuple[Array, Array]:
-    """The indices (n, count) of each point's nearest others, and their distances."""
-    core = import_open3d().core
-    search = core.nns.NearestNeighborSearch(core.Tensor(points))
-    search.knn_index()
-    indices, squares = search.knn_search(core.Tensor(points), count + 1)
-    return indices.numpy()[:, 1:].astype(np.int32), np.sqrt(squares.numpy()[:, 1:])
+def _nearest(points: Array, count: int, probes: slice = slice(None)) -> tuple[Array, Array]:
+    """The indices (n, count) of the points nearest to each, itself first, and their distances."""
+    from scipy.spatial import KDTree
+
+    distances, indices = KDTree(points, balanced_tree=False).query(points[probes], count)
+    return indices.astype(np.int32), distances
 
 
-def _isolated(points: Array) -> Array:
+def _isolated(points: Array, cell: float) -> Array:
     """Points with far more room than their neighbours. Density may vary over the surface."""
-    neighbours, distances = _nearest(points, 8)
-    room = distances.mean(axis=1)
-    return (room > 2 * np.median(room[neighbours], axis=1)) | (room > 10 * np.median(room))
+    neighbours, distances = _nearest(points, 9)
+    room = distances[:, 1:].mean(axis=1)
+    usual = np.median(room[_cells(points, cell)[0]])  # so that a dense speck counts for little
+    return (room > 2 * np.median(room[neighbours[:, 1:]], axis=1)) | (room > 10 * usual)
 
 
-def _fit_normals(points: Array) -> Array:
-    """Fit each tangent plane to as few points as the cloud's noise allows."""
-    open3d = import_open3d()
-    cloud: Any = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
+def _plane_size(points: Array) -> int:
+    """The fewest points to which the cloud's noise allows a tangent plane to be fitted."""
     probes = slice(None, None, 1 + len(points) // 2000)
-    tree = open3d.geometry.KDTreeFlann(cloud)
-    most = min(_FIT_SIZES[-1], len(points))
-    patches = points[[tree.search_knn_vector_3d(point, most)[1] for point in points[probes]]]
+    neighbours = _nearest(points, min(_FIT_SIZES[-1], len(points)), probes)[0]
     errors = []
     for count in _FIT_SIZES:
-        patch = patches[:, :count] - patches[:, :count].mean(axis=1, keepdims=True)
-        spread = np.linalg.eigvalsh(patch.transpose(0, 2, 1) @ patch)
+        spread = np.linalg.eigvalsh(_scatter(points[neighbours[:, :count]]))
         # The standard error of a fitted slope.
         errors.append(np.median(spread[:, 0] / np.maximum(spread[:, 1], 1e-30)) / (count - 3))
         if errors[-1] < _FIT_NOISE**2:
             break
-    cloud.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(_FIT_SIZES[np.argmin(errors)]))
-    return np.array(cloud.normals)
+    return min(_FIT_SIZES[np.argmin(errors)], len(points))
+
+
+def _fit_normals(points: Array, neighbours: Array) -> Array:
+    blocks = np.array_split(neighbours, 1 + len(points) // 10_000)
+    return np.concatenate([np.linalg.eigh(_scatter(points[each]))[1][..., 0] for each in blocks])
+
+
+def _scatter(patches: Array) -> Array:
+    patches = patches - patches.mean(axis=1, keepdims=True)
+    return patches.transpose(0, 2, 1) @ patches
 
 
 @kernel

@@ -3,11 +3,29 @@
 import numpy as np
 from scipy import ndimage
 
+from specrec.errors import InputError
 from specrec.geometry.vectors import unit
 from specrec.scene import Array, Surface
 
 STEP = 8.0  # a slope beyond which neighbouring pixels lie on different surfaces
 _SLOPE_NOISE = 0.03  # what smoothing may leave
+_STEEPEST = 5.0  # the median slope; a ball's is 1
+_FLATTEST = 1.5e-3  # depth over width; a coin's relief is 0.01
+
+
+def check_depth_units(height: Array, mask: Array) -> None:
+    """Refuse heights (h, w), in pixels, that no object has."""
+    width = max(np.ptp(np.flatnonzero(mask.any(axis=axis))) + 1 for axis in (0, 1))
+    stride = 1 + width // 32
+    coarse = np.where(mask[::stride, ::stride], height[::stride, ::stride], np.nan)
+    slopes = np.hypot(np.diff(coarse, axis=0)[:, 1:], np.diff(coarse, axis=1)[1:]) / stride
+    slopes = slopes[np.isfinite(slopes)]
+    depth = np.ptp(height[mask]) / width
+    if (len(slopes) and np.median(slopes) > _STEEPEST) or 0 < depth < _FLATTEST:
+        raise InputError(
+            f"it would be {depth:.2g} times as deep as it is wide. "
+            "Give `pixel_size` in the same units as its depths"
+        )
 
 
 def depth_surface(height: Array, mask: Array, *, quantum: float = 0.0) -> Surface:

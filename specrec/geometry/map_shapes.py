@@ -5,11 +5,12 @@ from scipy import ndimage
 
 from specrec.errors import InputError
 from specrec.geometry.denoise import denoise_normals
-from specrec.geometry.depth import STEP, depth_surface
+from specrec.geometry.depth import STEP, check_depth_units, depth_surface
 from specrec.geometry.holes import fill_holes
-from specrec.geometry.normal_maps import decode_normals, flipped_curl_ratio
+from specrec.geometry.normal_maps import check_axes, decode_normals
 from specrec.geometry.placement import Staging, grid_points, map_window, place
 from specrec.geometry.shapes import view_mesh
+from specrec.geometry.support import SAMPLES, Warn, find_support, ignore
 from specrec.geometry.topology import lattice_faces
 from specrec.geometry.vectors import lengths, unit
 from specrec.scene import Array, Mesh, Shape, Surface
@@ -17,7 +18,6 @@ from specrec.scene import Array, Mesh, Shape, Surface
 Window = tuple[float, float, float, float]  # top, bottom, left and right, as `map_window` gives
 
 _FINEST = 4  # a map is worked on at no more than this many pixels to a grid pixel
-_SURELY_FLIPPED = 0.6
 
 
 def shape_from_normals(
@@ -38,16 +38,13 @@ def shape_from_normals(
     landmarks = _carry(landmarks, window, staging.grid)
     normals, known, mask, window = _reduce(normals, known, mask, window, staging)
     surface = Surface(unit(normals) * known[..., None], known, np.zeros(known.shape, np.float32))
-    if flipped_curl_ratio(surface.normals, known) < _SURELY_FLIPPED:
-        other = "down" if normal_y == "up" else "up"
-        raise InputError(
-            "this normal map could be a real surface only with its y axis the other way. "
-            f"Set `normal_y: {other}` in dataset.yaml"
-        )
+    check_axes(surface.normals, known, normal_y)
     return _finish(fill_holes(surface, within=mask), landmarks, window, staging)
 
 
-def shape_from_depth(depth: Array, mask: Array | None, landmarks: Array, staging: Staging) -> Shape:
+def shape_from_depth(
+    depth: Array, mask: Array | None, landmarks: Array, staging: Staging, warn: Warn = ignore
+) -> Shape:
     """`depth` is (h, w) in scan units, and `landmarks` (k, 2) are in its pixels."""
     if staging.pixel_size is None:
         raise InputError(
@@ -59,12 +56,15 @@ def shape_from_depth(depth: Array, mask: Array | None, landmarks: Array, staging
     known = np.isfinite(depth) & (depth != 0)
     if mask is None:
         known &= ~_backdrop(depth[..., None], known, step=STEP * pixel)
+        if not staging.on_rig:
+            known = _off_support(depth, known, pixel, warn)
     known, window = _locate(known, mask, staging)
     sample = depth[known][:: 1 + known.size // 1_000_000].astype(np.float64)
     levels = np.unique(sample)
     if len(levels) == 1 and not known.all():
         raise InputError("it has one depth only. If it is an outline, set its kind to `silhouette`")
     height = np.where(known, (np.median(sample) - depth) / pixel, 0).astype(np.float32)
+    check_depth_units(height, known)
 
     landmarks = _carry(landmarks, window, staging.grid)
     height, known, mask, reduced = _reduce(height[..., None], known, mask, window, staging)
@@ -109,6 +109,20 @@ def _backdrop(layers: Array, known: Array, *, step: float) -> Array:
     beside = ndimage.grey_dilation(labels, size=5)[outline]
     votes = np.where(lengths(layers[outline] - layers[0, 0]) < step, -1, 1)
     return same & (np.bincount(beside, votes, count + 1) > 0)[labels]
+
+
+def _off_support(depth: Array, known: Array, pixel: float, warn: Warn) -> Array:
+    """The known pixels without a table or wall, at whatever slant, behind the object."""
+    rows, columns = np.random.default_rng(0).integers(known.shape, size=(SAMPLES, 2)).T
+    samples = np.column_stack([columns * pixel, rows * pixel, depth[rows, columns]])
+    support = find_support(samples[known[rows, columns]])
+    # Seen from one side, a flat part has no underside either, but it ends within the frame.
+    if not (support and support.sheet and support.normal[2] < 0 and border(known).mean() > 0.5):
+        return known
+    support.report(warn, removed=True)
+    rows, columns = np.nonzero(known)
+    known[known] = ~support.holds(np.column_stack([columns * pixel, rows * pixel, depth[known]]))
+    return known
 
 
 def _locate(known: Array, mask: Array | None, staging: Staging) -> tuple[Array, Window]:

@@ -27,6 +27,11 @@ class Staging:
     turntable: bool = False
 
     @property
+    def on_rig(self) -> bool:
+        """Then the photos show all that the scan does, its table too, in the same place."""
+        return self.frame is not None
+
+    @property
     def grid(self) -> tuple[int, int]:
         if self.frame is None:
             return self.resolution, self.resolution

@@ -1,4 +1,4 @@
-"""Mend a scanned mesh: seams, degenerate faces, spikes, stray pieces, winding and small holes."""
+"""Mend a scanned mesh: seams, degenerate faces, spikes, a table, strays, winding and holes."""
 
 import math
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from specrec.compiled import kernel
 from specrec.errors import InputError
-from specrec.geometry.polygons import BLOCK, area_vectors
+from specrec.geometry.polygons import BLOCK, area_vectors, face_areas, spread_samples
+from specrec.geometry.support import SAMPLES, Warn, find_support, ignore
 from specrec.geometry.topology import (
     connected_parts,
     distinct_faces,
@@ -22,15 +23,23 @@ from specrec.scene import Array
 SMALL_HOLE = 0.1
 """A hole narrower than this share of the object's longest side is missing data, and is filled."""
 
-_MINOR_PART = 0.12  # of the radius of the part with the most vertices
+_MINOR_PART = 0.12  # of the radius of the part with the largest area
 _NEEDLE = 8.0  # times as long as it is wide
 _TOUCHING = 0.02  # of the object's longest side
 
 
-def repair_mesh(vertices: Array, faces: Array) -> tuple[Array, Array]:
-    """Float64 vertices (v, 3), all of them in use, and faces (f, 3) wound outwards."""
+def repair_mesh(
+    vertices: Array, faces: Array, *, warn: Warn = ignore, keep_support: bool = False
+) -> tuple[Array, Array]:
+    """Float64 vertices (v, 3), all of them in use, and faces (f, 3) wound outwards.
+
+    `warn` is told of a table or turntable under the object.
+    """
     vertices, faces = _weld(vertices, faces)
-    faces = drop_strays(vertices, _drop_spikes(vertices, faces))
+    faces = _drop_spikes(vertices, faces)
+    if not keep_support:
+        faces = _drop_support(vertices, faces, warn)
+    faces = drop_strays(vertices, faces)
     used, faces = drop_unused(faces, len(vertices))
     vertices = vertices.take(used, axis=0)
     faces, open_edges = wind_alike(faces, len(vertices))
@@ -50,7 +59,9 @@ def drop_strays(vertices: Array, faces: Array) -> Array:
     offsets = vertices - mean_by(parts, vertices)[parts]
     radii = np.sqrt(np.bincount(parts, dot(offsets, offsets), len(counts)) / np.maximum(counts, 1))
     # A far-flung triangle is large too, but a solid has more corners.
-    keep = (radii >= _MINOR_PART * radii[counts.argmax()]) & (counts >= min(8, counts.max()))
+    solid = counts >= min(8, counts.max())
+    areas = np.bincount(face_parts, face_areas(vertices, faces), len(counts))
+    keep = solid & (radii >= _MINOR_PART * radii[np.where(solid, areas, -1).argmax()])
     doubtful = np.flatnonzero(~keep[parts] & (counts[parts] > 1))
     if not len(doubtful):
         return faces
@@ -82,6 +93,32 @@ def _drop_spikes(vertices: Array, faces: Array) -> Array:
     fans = np.bincount(faces.reshape(-1), minlength=len(vertices))
     spikes = (shortest > bases) & (needles > 0) & (3 * needles >= fans)
     return faces[~spikes[faces].any(axis=1)] if spikes.any() else faces
+
+
+def _drop_support(vertices: Array, faces: Array, warn: Warn) -> Array:
+    if not len(faces):
+        return faces
+    picks, weights = spread_samples(face_areas(vertices, faces), SAMPLES, np.random.default_rng(0))
+    support = find_support(np.einsum("nk,nkc->nc", weights, vertices[faces[picks]]))
+    if support is None:
+        return faces
+    # The bottom of an object that only rests on the table is not joined to the bare table.
+    parts = connected_parts(faces, len(vertices))
+    heights = support.heights(vertices)
+    low = (heights <= support.roughness) & np.isin(parts, parts[faces[picks[support.bare], 0]])
+    # However thin a plate is, its rim is closed.
+    edges = wind_alike(faces, len(vertices))[1]
+    start, end = vertices[edges[low[edges].all(axis=1)].T]
+    removed = support.sheet and lengths(end - start).sum() > 1.5 * support.width
+    support.report(warn, removed=removed)
+    if not removed:
+        return faces
+    # The table's own bumps are left as islands.
+    faces = faces[~low[faces].all(axis=1)]
+    islands = connected_parts(faces, len(vertices))
+    rising = heights > max(3 * support.roughness, 0.02 * heights[faces].max())
+    resting = ~np.isin(parts, parts[low])
+    return faces[np.isin(islands, islands[rising | resting])[faces[:, 0]]]
 
 
 def _fill_holes(vertices: Array, faces: Array, edges: Array) -> tuple[Array, Array]:

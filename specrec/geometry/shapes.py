@@ -13,24 +13,31 @@ from specrec.geometry.placement import Staging, grid_positions, place
 from specrec.geometry.render import render_mesh
 from specrec.geometry.repair import repair_mesh
 from specrec.geometry.simplify import merge_fine_detail, simplify
+from specrec.geometry.support import Warn, ignore
 from specrec.scene import Array, Mesh, Shape
 
 TURNTABLE_FACES = 40_000
 
 
-def shape_from_mesh(vertices: Array, faces: Array, landmarks: Array, staging: Staging) -> Shape:
+def shape_from_mesh(
+    vertices: Array, faces: Array, landmarks: Array, staging: Staging, warn: Warn = ignore
+) -> Shape:
     """`vertices` (v, 3) and `landmarks` (k, 3) are upright, in any units; `faces` are int32."""
-    vertices, faces = repair_mesh(vertices, faces)
+    vertices, faces = repair_mesh(vertices, faces, warn=warn, keep_support=staging.on_rig)
     to_grid = place(vertices, staging)
     vertices, faces = merge_fine_detail(to_grid(vertices), faces)
     return view_mesh(mesh_with_normals(vertices, faces), to_grid(landmarks), staging)
 
 
-def shape_from_cloud(points: Array, landmarks: Array, staging: Staging) -> Shape:
+def shape_from_cloud(
+    points: Array, landmarks: Array, staging: Staging, warn: Warn = ignore
+) -> Shape:
     """`points` (n, 3) and `landmarks` (k, 3) are upright, in any units."""
     from specrec.geometry.holes import fill_holes  # needs scipy.ndimage, which meshes do not
 
-    points, faces, normals = mesh_cloud(points, resolution=staging.resolution)
+    points, faces, normals = mesh_cloud(
+        points, resolution=staging.resolution, warn=warn, keep_support=staging.on_rig
+    )
     to_grid = place(points, staging)
     points = to_grid(points)
     mesh = Mesh(points, faces, denoise_normals(points, faces, normals))

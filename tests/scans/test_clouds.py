@@ -1,13 +1,11 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import trimesh
 from scipy import ndimage
 
 from specrec.dataset.model import Options
-from specrec.errors import InputError, MissingLibraryError
+from specrec.errors import InputError
+from specrec.files.scans_spatial import read_spatial
 from specrec.geometry.render import render_mesh
 from tests.scans.made import (
     FREE,
@@ -16,14 +14,11 @@ from tests.scans.made import (
     SIZE,
     assert_alike,
     degrees,
-    ellipsoid,
     read,
     text,
     true_ellipsoid,
     write_ply,
 )
-
-open3d = pytest.importorskip("open3d")
 
 
 def scattered(count, noise=0.0):
@@ -73,11 +68,13 @@ def test_a_cloud_can_be_turned_and_repeats_bit_for_bit(tmp_path):
     assert_alike(side, true_ellipsoid(radii=radii), within=1.5, overlap=0.95)
 
 
-@pytest.mark.parametrize("form", [{}, {"write_ascii": True}, {"compressed": True}])
-def test_pcd_loads_whole_and_is_refused_in_part(tmp_path, form):
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("encoding", ["ascii", "binary", "binary_compressed"])
+def test_pcd_loads_whole_and_is_refused_in_part(tmp_path, encoding, dtype):
+    pcd = pytest.importorskip("pypcd4")
     path = tmp_path / "scan é.PCD"
-    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(scattered(2000)))
-    open3d.io.write_point_cloud(str(path), cloud, **form)
+    cloud = pcd.PointCloud.from_points(scattered(2000), list("xyz"), [dtype] * 3)
+    cloud.save(path, pcd.Encoding(encoding))
     assert_alike(read(path).surface, true_ellipsoid(), within=1.5, overlap=0.95)
     path.write_bytes(path.read_bytes()[:-500])
     with pytest.raises(InputError, match="truncated"):
@@ -112,15 +109,19 @@ def test_points_that_form_no_surface_are_refused(tmp_path, points):
         read(write_ply(tmp_path / "scan.ply", points), FREE)
 
 
-def test_only_clouds_need_open3d(tmp_path, monkeypatch):
-    mesh = write_ply(tmp_path / "mesh.ply", *ellipsoid())
-    code = (
-        "import sys, pathlib; sys.modules['open3d'] = None\n"
-        "from specrec.dataset.model import Options, ScanFile\n"
-        "from specrec.files.shapes import read_shape\n"
-        "read_shape(ScanFile(pathlib.Path(sys.argv[1])), Options(), resolution=32)"
+def test_a_dense_speck_does_not_outweigh_the_body(tmp_path):
+    speck = scattered(12_000) / 200 + [1.1, 0, 0]
+    path = write_ply(tmp_path / "scan.ply", np.concatenate([scattered(4000), speck]))
+    assert_alike(read(path).surface, true_ellipsoid(), within=1.5, overlap=0.95)
+
+
+def test_transparent_splats_are_no_surface(tmp_path):
+    places = np.concatenate([scattered(2000), scattered(2000) * 1.2])
+    rows = np.column_stack([places, np.repeat([4, -6], 2000), np.zeros(4000)])
+    columns = "".join(f"property float {name}\n" for name in [*"xyz", "opacity", "scale_0"])
+    path = tmp_path / "scan.ply"
+    path.write_text(
+        f"ply\nformat ascii 1.0\nelement vertex 4000\n{columns}end_header\n{text(rows)}"
     )
-    subprocess.run([sys.executable, "-c", code, mesh], check=True)
-    monkeypatch.setitem(sys.modules, "open3d", None)
-    with pytest.raises(MissingLibraryError, match="'clouds' extra"):
-        read(write_ply(tmp_path / "cloud.ply", scattered(500)))
+    assert_alike(read(path).surface, true_ellipsoid(), within=1.5, overlap=0.95)
+    assert "splats" in read_spatial(path).warnings[0]

@@ -6,6 +6,7 @@ import trimesh
 
 from specrec.errors import InputError
 from specrec.files import scans
+from specrec.files.scans_maps import holds_map
 from specrec.files.scans_spatial import read_spatial
 from tests.scans.made import (
     MESH_WRITERS,
@@ -138,3 +139,75 @@ def test_an_xyz_file_cut_within_a_line_is_refused(tmp_path):
         path.write_bytes(whole[:-missing])
         with pytest.raises(InputError, match="truncated"):
             read(path)
+
+
+@pytest.mark.parametrize("name", MESH_WRITERS)
+@pytest.mark.parametrize("suffix", [".ply", ".stl", ".obj", ".png", ".fbx", ""])
+def test_a_mesh_is_read_by_its_content(tmp_path, name, suffix):
+    path = MESH_WRITERS[name](tmp_path / name, *ellipsoid(1)).rename(tmp_path / f"a{suffix}")
+    assert not holds_map(path)
+    assert len(read_spatial(path).faces) == 80
+
+
+def test_a_map_is_read_by_its_content(tmp_path):
+    np.save(tmp_path / "a.npy", true_ellipsoid().normals)
+    path = (tmp_path / "a.npy").rename(tmp_path / "a.ply")
+    assert_alike(read(path).surface, true_ellipsoid(), within=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [("a.obj", b"Kaydara FBX Binary  \0", "GLB"), ("a.SLDPRT", b"part", "STEP")],
+)
+def test_an_unread_format_says_what_to_export(tmp_path, name, content, advice):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"not read. Export it as {advice}"):
+        read(tmp_path / name)
+
+
+def test_a_text_ply_has_one_row_on_each_line(tmp_path):
+    vertices, faces = ellipsoid(1)
+    path = write_ply(tmp_path / "a.ply", vertices, faces, "ascii")
+    path.write_bytes(path.read_bytes().replace(b" 0.5\n", b" 0.5 9 1 1\n\n"))
+    np.testing.assert_array_equal(read_spatial(path).faces, faces)
+
+
+def test_ply_strips_are_triangles(tmp_path):
+    (path := tmp_path / "a.ply").write_text(
+        "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\n"
+        "property float z\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+        f"{text(np.eye(5, 3))}8 0 1 2 3 -1 2 3 4\n"
+    )
+    assert read_spatial(path).faces.tolist() == [[0, 1, 2], [1, 2, 3], [2, 3, 4]]
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+@pytest.mark.parametrize("layout", ["{spare}{used}{faces}", "{used}{faces}{spare}", "{used}"])
+def test_obj_may_have_unused_vertices(tmp_path, layout, ending):
+    vertices, faces = ellipsoid(1)
+    used = text(["v", *vertex] for vertex in vertices)
+    lines = layout.format(used=used, spare=used, faces=text(["f", *f] for f in faces - 42))
+    (path := tmp_path / "a.obj").write_text(lines.rstrip() + ending)
+    scan = read_spatial(path)
+    assert (len(scan.vertices), len(scan.faces)) == ((84, 80) if "faces" in layout else (42, 0))
+
+
+@pytest.mark.parametrize("ending", ["v 1 2", "f 1 2", "f 1/1/1 2/1/1 3/"])
+def test_an_obj_with_an_unfinished_line_is_refused(tmp_path, ending):
+    (path := tmp_path / "a.obj").write_text(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n{ending}")
+    with pytest.raises(InputError, match="truncated"):
+        read_spatial(path)
+
+
+@pytest.mark.parametrize("name", [*POLYGON_WRITERS, "ascii.stl"])
+def test_map_coordinates_keep_their_digits(tmp_path, name):
+    vertices, faces = ellipsoid(1)
+    vertices = vertices / 10 + [500_000, 5_600_000, 200]
+    scan = read_spatial(MESH_WRITERS[name](tmp_path / name, vertices, faces))
+    np.testing.assert_allclose(scan.vertices[scan.faces], vertices[faces], rtol=0, atol=1e-6)
+
+
+def test_a_binary_stl_need_not_count_its_triangles(tmp_path):
+    path = MESH_WRITERS["exported.stl"](tmp_path / "a.stl", *ellipsoid(1))
+    path.write_bytes(bytes(84) + path.read_bytes()[84:])
+    assert len(read_spatial(path).faces) == 80

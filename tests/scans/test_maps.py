@@ -215,3 +215,29 @@ def test_a_silhouette_is_revolved(tmp_path, style):
 def test_an_unusable_map_is_refused_with_its_cause(tmp_path, values, options, kind, words):
     with pytest.raises(InputError, match=words):
         read(npy(tmp_path / "scan.npy", values), options, kind=kind)
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_depth_in_other_units_than_pixel_size_is_refused(tmp_path, factor):
+    truth = true_ellipsoid()
+    with pytest.raises(InputError, match="`pixel_size` in the same units"):
+        read(npy(tmp_path / "depth.npy", (2 - truth.height) * truth.mask * factor))
+
+
+@pytest.mark.parametrize("normal_y", ["up", "down"])
+def test_a_reversed_x_is_named(tmp_path, normal_y):
+    path = npy(tmp_path / "normals.npy", true_ellipsoid().normals * [-1, 1, 1])
+    with pytest.raises(InputError, match="x axis is reversed"):
+        read(path, replace(RIG, normal_y=normal_y))
+
+
+def test_a_hollow_is_not_taken_for_a_reversed_x(tmp_path):
+    hollow = true_ellipsoid().normals * [-1, -1, 1]
+    found = read(npy(tmp_path / "normals.npy", hollow)).surface
+    np.testing.assert_allclose(found.normals, hollow, atol=2e-3)
+
+
+def test_normals_in_bgr_order_are_refused(tmp_path):
+    path = png(tmp_path / "normals.png", encoded(true_ellipsoid().normals[..., ::-1], np.uint8))
+    with pytest.raises(InputError, match="channel order"):
+        read(path)

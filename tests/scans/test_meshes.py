@@ -196,7 +196,6 @@ def test_a_turntable_mesh_is_small_faithful_and_fits_at_any_turn():
 
 
 def test_real_scans_load_and_the_mug_is_one_mug(real_data):
-    pytest.importorskip("open3d")
     surfaces = {
         path.name: read_shape(ScanFile(path), options, resolution=128).surface
         for path in (real_data / "scan-formats").iterdir()
