@@ -3,7 +3,10 @@
 python benchmarks/reading.py
 """
 
+import multiprocessing
+import resource
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +28,37 @@ PHOTOS = [
     ("TIFF, 16 bits", ".tif", np.uint16, (6000, 4000)),
     ("TIFF, float", ".tif", np.float32, (6000, 4000)),
 ]
+LARGEST = {
+    "baseline.jpg": (250, np.uint8, []),
+    "progressive.jpg": (250, np.uint8, [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]),
+    "8 bits.png": (250, np.uint8, []),
+    "16 bits.png": (160, np.uint16, []),
+    "16 bits.tif": (250, np.uint16, [cv2.IMWRITE_TIFF_COMPRESSION, 1]),
+}
+
+
+def write_largest(path: Path) -> None:
+    megapixels, dtype, settings = LARGEST[path.name]
+    scene = np.random.default_rng(0).integers(256, size=(20, 30, 3), dtype=dtype)
+    size = 20_000, megapixels * 50
+    cv2.imwrite(str(path), cv2.resize(scene, size, interpolation=cv2.INTER_NEAREST), settings)
+
+
+def measure(path: Path) -> tuple[float, float]:
+    """CPU seconds, and the process's peak memory in MB."""
+    start = time.process_time()
+    read_picture(PhotoFile(path), Options(), resolution=128)
+    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def largest_table(folder: Path) -> None:
+    print("\n| photo | megapixels | whole picture, s | peak memory, MB |\n|---|---|---|---|")
+    for name, (megapixels, *_) in LARGEST.items():
+        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
+            fresh.apply(write_largest, (folder / name,))
+            seconds, memory = fresh.apply(measure, (folder / name,))
+        print(f"| {name} | {megapixels} | {seconds:.1f} | {memory:.0f} |", flush=True)
+        (folder / name).unlink()
 
 
 def write_photo(path: Path, dtype: type, size: tuple[int, int]) -> None:
@@ -72,6 +106,7 @@ def main() -> None:
                 f"{float(f'{1000 * each:.2g}'):g}" for each in (decoding, cpu_time(read, repeats))
             )
             print(f"| {name} | {size[0]} x {size[1]} | {' | '.join(times)} |")
+        largest_table(Path(scratch))
 
         print("\n| photos | landmarks each | loading and quick check, s |\n|---|---|---|")
         for photos, landmarks in [(5_000, False), (5_000, True), (100_000, False), (100_000, True)]:

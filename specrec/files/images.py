@@ -41,7 +41,14 @@ def open_image(path: Path) -> Iterator[ImageFile]:
 
 def decode_upright(image: ImageFile, factor: int = 1) -> Array:
     """Decode an image while it is open. `factor` is 1, or one of its `reductions`."""
-    pixels = image.decode(factor) if factor > 1 else image.decode()
+    try:
+        pixels = image.decode(factor) if factor > 1 else image.decode()
+    except InputError:
+        raise
+    except Exception:
+        # Some decoders report a lack of memory as damage. This raises MemoryError if it was that.
+        np.empty(int(image.pixel_bytes * math.prod(image.size)), np.uint8)
+        raise
     shaped = pixels.ndim in (2, 3) and pixels.shape[2:] <= (4,) and pixels.size > 0
     if not shaped or pixels.dtype.kind not in "uif":
         raise ValueError("its pixels are neither grey nor colour")

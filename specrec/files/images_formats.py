@@ -144,6 +144,7 @@ def _decode_with_pillow(image: Image.Image) -> Array:
         strip = image.crop((0, top, width, min(top + rows, height)))
         pixels[top : top + rows] = np.atleast_3d(np.asarray(strip.convert(mode)))
     grey_palette = image.mode == "P" and mode == "RGB" and (pixels == pixels[..., :1]).all()
+    image.close()
     return pixels[..., 0] if mode == "L" or grey_palette else pixels
 
 
@@ -335,11 +336,23 @@ def _open_raw(path: Path) -> Iterator[ImageFile]:
         yield ImageFile(
             size,
             decode,
-            7,
+            22 if _is_linear_dng(path) else 7,
             orientation=(1, 2, 4, 3, 5, 8, 6, 7)[sizes.flip % 8],  # LibRaw's bits, as EXIF
             always_linear=True,
             focal=focal_length(file_exif(path), size),
             reductions=(2,),
+        )
+
+
+def _is_linear_dng(path: Path) -> bool:
+    """Whether it holds whole colours, which LibRaw cannot halve."""
+    if Base.DNGVersion not in file_exif(path):
+        return False
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        return any(
+            each.keyframe.photometric == tifffile.PHOTOMETRIC.LINEAR_RAW for each in tiff.series
         )
 
 

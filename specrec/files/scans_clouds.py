@@ -12,6 +12,7 @@ from specrec.files.scans_parts import Layer, Part, text_blocks
 from specrec.scene import Array
 
 _COUNT_LINE = re.compile(r"\n[ \t]*(\d+)[ \t]*(?=\n)")
+_WHOLE = re.compile(r"\d+(\.0*)?")
 _ROW = re.compile(r"(?mi)^[ \t]*(?:(?:[-+]?[\d.]\S*|nan)(?:[ \t]+|$)){3,}")
 
 
@@ -41,22 +42,23 @@ def _read_rows(path: Path, colour_starts: dict[int, list[int]]) -> tuple[Part, i
         stated += sum(map(int, _COUNT_LINE.findall(block)))
         block = _COUNT_LINE.sub("", block)
         if first := _ROW.search(block):
-            columns = len(first[0].split())
-            starts = colour_starts.get(columns, [])
-            text = StringIO(block[first.start() :])
-            rows = np.loadtxt(text, usecols=range(columns if starts else 3), ndmin=2)
+            words = first[0].split()
+            triples = (range(start, start + 3) for start in colour_starts.get(len(words), ()))
+            rgb = next(
+                (each for each in triples if all(_WHOLE.fullmatch(words[at]) for at in each)), ()
+            )
+            rows = np.loadtxt(StringIO(block[first.start() :]), usecols=(0, 1, 2, *rgb), ndmin=2)
             places.append(rows[:, :3].copy())
-            triples = (rows[:, start : start + 3] for start in starts)
-            colours += [triple.astype(np.uint8) for triple in triples if _is_rgb(triple)][:1]
+            if rgb and _are_bytes(rows[:, 3:]):
+                colours.append(rows[:, 3:].astype(np.uint8))
         check_limit(sum(map(len, places)), "points")
     points = np.concatenate(places)
     coloured = colours and sum(map(len, colours)) == len(points)
     return Part(points, colours=Layer(np.concatenate(colours)) if coloured else None), stated
 
 
-def _is_rgb(values: Array) -> bool:
-    """Whole numbers up to 255, unlike normals."""
-    return bool(values.min() >= 0 and 1 < values.max() <= 255 and (values % 1 == 0).all())
+def _are_bytes(values: Array) -> bool:
+    return bool(values.min() >= 0 and values.max() <= 255 and (values % 1 == 0).all())
 
 
 def read_pcd(path: Path) -> list[Part]:

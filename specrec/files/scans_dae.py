@@ -22,8 +22,7 @@ def side_files(path: Path) -> list[Path]:
 def read_dae(path: Path) -> list[Part]:
     collada = require("collada", extra="meshes", purpose="Reading COLLADA")
     with path.open("rb") as file:
-        # Exporters often leave references to materials that they do not write.
-        document = collada.Collada(file, ignore=[collada.DaeBrokenRefError])
+        document = collada.Collada(file)
     scene = document.scene or document.scenes[0]
     return [
         _part(primitive, path)

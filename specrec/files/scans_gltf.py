@@ -23,7 +23,6 @@ from specrec.scene import Array
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 _DRACO = "KHR_draco_mesh_compression"
-_UNREAD = {"meshopt_compression": "meshopt compression", "gpu_instancing": "GPU instancing"}
 
 Json = dict[str, Any]
 
@@ -121,11 +120,10 @@ def _restate(header: Json) -> list[Json]:
 
 
 def _check(header: Json, primitives: list[Json]) -> None:
-    for extension in header.get("extensionsUsed", []) + header.get("extensionsRequired", []):
-        if form := _UNREAD.get(
-            extension.removeprefix("EXT_").removeprefix("KHR_").removeprefix("mesh_")
-        ):
-            raise InputError(f"it uses {form}, which is not read. Export it without")
+    if any("meshopt" in name for name in header.get("extensionsRequired", ())):
+        raise InputError("it uses meshopt compression, which is not read. Export it without")
+    if "EXT_mesh_gpu_instancing" in header.get("extensionsUsed", ()):
+        raise InputError("it uses GPU instancing, which is not read. Export it without")
     points = triangles = 0
     for primitive in primitives:
         place = primitive["attributes"]["POSITION"]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from specrec.files.images import MAX_PIXELS
 from specrec.files.pictures_colour import colour_space
 from specrec.files.refusals import raise_machine_fault
 from specrec.files.scans_parts import Layer, Part
@@ -136,6 +137,8 @@ def _read_texture(texture: Path | bytes, warnings: list[str]) -> Array | None:
     try:
         with Image.open(texture if isinstance(texture, Path) else BytesIO(texture)) as image:
             image.draft("RGB", (_TEXTURE_SIDE, _TEXTURE_SIDE))
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError("it is too large")
             grey = image.point(lambda level: level / 257) if image.mode == "I;16" else image
             colour = grey if grey.mode == "RGB" else grey.convert("RGB")
             return np.asarray(colour.reduce(max(1, max(colour.size) // _TEXTURE_SIDE)))

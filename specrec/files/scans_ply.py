@@ -25,6 +25,7 @@ _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": 
 _RGB = ("red", "green", "blue")
 _COLOUR_NAMES = (_RGB, tuple(f"diffuse_{band}" for band in _RGB), ("r", "g", "b"))
 _UV_NAMES = (("texture_u", "texture_v"), ("s", "t"), ("u", "v"), ("texture_s", "texture_t"))
+_BLANKS = "\ufeff \t\r\n".encode()
 _BLOCK_ROWS = 100_000
 _SPLATS = (
     "it holds Gaussian splats, which are not a scan of the surface, so only the centres of the "
@@ -79,7 +80,7 @@ def read_ply(path: Path) -> list[Part]:
 
 def read_off(path: Path) -> list[Part]:
     with path.open("rb") as file:
-        lines = filter(None, (line.partition(b"#")[0].strip() for line in file))
+        lines = filter(None, (line.partition(b"#")[0].strip(_BLANKS) for line in file))
         keyword = re.search(rb"(?:ST)?(C?)(N?)OFF\s*(.*)", next(lines, b""))
         if not keyword:
             raise InputError("the file does not start with OFF. Export it again")

@@ -22,7 +22,8 @@ def read_stl(path: Path) -> list[Part]:
     else:
         held, rest = divmod(path.stat().st_size - _HEADER_BYTES, _FACET.itemsize)
         # A program that streams its triangles may never go back to count them.
-        count = int.from_bytes(start[80:_HEADER_BYTES], "little") or held + bool(rest)
+        stated = int.from_bytes(start[80:_HEADER_BYTES], "little")
+        count = (stated or held + 1) if rest else max(stated, held)
         check_limit(count, "triangles")
         check_count(held, count, "triangles")
         vertices = np.fromfile(path, _FACET, count, offset=_HEADER_BYTES)["corners"].reshape(-1, 3)

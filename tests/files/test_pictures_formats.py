@@ -16,7 +16,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError, MissingLibraryError
-from specrec.files.images import image_size, open_image, read_mask, read_pixels
+from specrec.files.images import decode_upright, image_size, open_image, read_mask, read_pixels
+from specrec.files.images_formats import ImageFile
 from specrec.files.pictures import read_picture
 
 ROWS, COLUMNS = np.mgrid[0:1:48j, 0:1:64j]
@@ -484,3 +485,11 @@ def test_a_fault_of_the_machine_is_not_blamed_on_the_file(tmp_path, monkeypatch,
     monkeypatch.setattr(cv2, "imdecode", fail)
     with pytest.raises(raised):
         radiance(tmp_path / "a.png")
+
+
+def test_a_decoder_that_hides_its_lack_of_memory_is_seen_through():
+    def fail():
+        raise OSError("broken data stream")
+
+    with pytest.raises(MemoryError):
+        decode_upright(ImageFile((10**9, 10**9), fail, pixel_bytes=4))

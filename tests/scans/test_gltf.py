@@ -96,7 +96,7 @@ def test_every_form_gives_the_square(tmp_path, form):
 
 def test_unread_forms_are_named(tmp_path):
     (document := Document()).add()
-    document["extensionsUsed"] = ["EXT_meshopt_compression"]
+    document["extensionsRequired"] = ["EXT_meshopt_compression"]
     with pytest.raises(InputError, match="meshopt"):
         document.read(tmp_path)
     (document := Document()).add(document.accessor(SQUARE, sparse={"count": 1}))
