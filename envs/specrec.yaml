@@ -2,7 +2,6 @@
 name: specrec
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - beautifulsoup4>=4.12

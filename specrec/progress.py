@@ -59,6 +59,7 @@ class Watcher:
         self._results, self._formatter = results, DefaultFormatter()
         self._progress, self._start, self._tenths = Progress([]), 0.0, 0
         self._logs: dict[int, list[str]] = {}  # by job id
+        self._due: list[Job] = []
         self._failed: list[str] = []
         self._errors: list[str] = []
 
@@ -69,7 +70,9 @@ class Watcher:
             self.log.parent.mkdir(parents=True, exist_ok=True)
             self.log.write_text("")
             self.has_started, self._start = True, time.monotonic()
-            self._progress = Progress(fields["due"])
+            self._due += fields["due"]
+        elif event == LogEvent.RUN_INFO:  # `--until` leaves some rules out
+            self._progress = Progress([job for job in self._due if job.rule in fields["stats"]])
         elif event == LogEvent.JOB_INFO:
             self._logs[fields["jobid"]] = fields["log"]
         elif event == LogEvent.JOB_FINISHED:
