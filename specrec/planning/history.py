@@ -7,7 +7,7 @@ from pathlib import Path
 from specrec.errors import InputError
 from specrec.files.atomic import read_record
 from specrec.planning.groups import Members
-from specrec.planning.job import STATE
+from specrec.planning.job import GALLERY, STATE
 
 _GROUPS = {"batches": "photos", "blocks": "shapes"}  # each with the folder of its first file
 
@@ -40,15 +40,16 @@ def places_of(source: Path, results: Path) -> list[str]:
     return [str(source.resolve()), os.path.relpath(source.resolve(), results.resolve())]
 
 
-def refuse_another_dataset(before: History, now: History, results: Path) -> None:
+def refuse_another_dataset(before: History, now: History, folder: Path) -> None:
     """A dataset may be edited in place, moved or copied, but not replaced by a namesake."""
-    if not before.places or set(before.places) & set(now.places):
+    holds_results = any((folder / name).exists() for name in (GALLERY, "predictions.csv"))
+    if not (holds_results and before.places) or set(before.places) & set(now.places):
         return
     has_moved = not Path(before.places[0]).exists()
     for kind, digests in before.content.items():
         kept = len(set(digests) & set(now.content[kind]))
         if kept < len(digests) * (0.5 if has_moved else 1):
             raise InputError(
-                f"{results.resolve()} holds the results of another dataset of this name, "
+                f"{folder.resolve()} holds the results of another dataset of this name, "
                 f"{before.places[0]}. To keep both, rename {now.places[0]} or choose another --out."
             )

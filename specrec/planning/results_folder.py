@@ -64,7 +64,8 @@ def clear_the_way(results: Path, due: Sequence[Job]) -> list[str]:
         is_ours = receipt and receipt.marks[output] == mark(path)
         is_private = path.name.startswith(".") or output.startswith(f"{STATE}/")
         if not is_ours and not is_private:
-            kept.append(f"{output} is not as specrec wrote it, so it is kept as {_keep(path)}")
+            why = "has changed since specrec wrote it" if receipt else "has no receipt in " + STATE
+            kept.append(f"{output} {why}, so it is kept as {_keep(path)}")
         elif path.name != GALLERY and (path.suffix != ".h5" or path.stem == "evaluation"):
             path.unlink()
     for folder in {(results / job.outputs[0]).parent for job in due}:

@@ -33,7 +33,8 @@ def plan_all(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList
     for source in config.datasets or DEMO_DATASETS:
         folder = name_for_snakemake(config.results, absolute(source).name)
         plan = _plan_dataset(source, config, folder)
-        refuse_another_dataset(read_history(config.results, folder), plan.history, config.results)
+        before = read_history(config.results, folder)
+        refuse_another_dataset(before, plan.history, config.results / folder)
         by_reason = defaultdict(list)
         for method, reason in plan.left_out.items():
             by_reason[reason].append(method)

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from specrec.errors import InputError, MissingLibraryError
@@ -24,21 +25,24 @@ def main(results: str, *words: str) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except MemoryError:
-        print(f"error: {job_file.stem} ran out of memory. Try fewer --cores.", file=sys.stderr)
+        print(f"error: a job ran out of memory. Try fewer --cores.", file=sys.stderr)
         return 1
     print(f"{done.rule} took {done.seconds:.2f} CPU seconds and {done.peak_mb:.0f} MB")
     return 0
 
 
-def _end_with(parent: int) -> None:
-    """The lock dies with Snakemake, so its jobs must too."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
+def _end_with(run: int) -> None:
+    """The lock dies with Snakemake's process, so its jobs must too."""
+    with suppress(ProcessLookupError):
+        while True:
+            os.kill(run, 0)
+            time.sleep(0.2)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    if run := os.environ.get("SPECREC_RUN"):
+        threading.Thread(target=_end_with, args=[int(run)], daemon=True).start()
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)  # outputs are closed, and tearing numba down would add a tenth to a short job

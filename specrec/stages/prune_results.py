@@ -1,5 +1,6 @@
 """Remove a dataset's superseded files. Other methods' files stay while they can be of use."""
 
+import glob
 import json
 import re
 from collections.abc import Iterator
@@ -38,14 +39,9 @@ def _of_earlier_galleries(task: Task) -> Iterator[Path]:
     """Their links, and the arrays of format 1, which were all named by a digest."""
     linked = json.loads(task.inputs("gallery")[0].read_bytes())
     logs = task.results / LOGS / task.job.wildcards["dataset"]
-    for path in (*task.folder.glob("*/**/*.h5"), *logs.glob("*/**/*.log")):
-        is_other_method = path.parts[-4:-3] == ("methods",) and (
-            path.parts[-3] not in task.settings["method"]
-        )
-        if (
-            _NAMED_BY_DIGEST.fullmatch(path.name)
-            and path.name not in linked
-            and not is_other_method
-        ):
-            yield path
+    methods = [f"methods/{glob.escape(name)}/*" for name in task.settings["method"]]
+    for folder in ("gallery", "shapes", "enrolments", "photos", "poses", *methods):
+        for path in (*task.folder.glob(f"{folder}/*"), *logs.glob(f"{folder}/*")):
+            if _NAMED_BY_DIGEST.fullmatch(path.name) and path.name not in linked:
+                yield path
     yield from task.folder.glob(f"gallery/.*{PARTIAL_SUFFIX}")

@@ -33,7 +33,8 @@ def write_pictures(file: h5py.File, pictures: Iterable[tuple[str, Picture]]) -> 
                 stacks[key] = _create_stack(file, key, image)
             stack = stacks[key]
             stack.resize(np.maximum(stack.shape, (index + 1, *image.shape)))
-            stack[index, :height, :width] = image.view(stack.dtype)
+            if image.any():  # a chunk that is never written takes no room, and reads as zeros
+                stack[index, :height, :width] = image.view(stack.dtype)
         names.append(name)
         sizes.append((height, width))
         masked.append(picture.mask is not None)

@@ -68,7 +68,8 @@ class RankingWriter:
             for name in _EVIDENCE if rank < self._evidence else ():
                 if (values := getattr(candidate.explanation, name)) is not None:
                     array = self._array(name, values)
-                    array[photo, rank] = values.astype(array.dtype, copy=False)
+                    values = values.astype(array.dtype, copy=False)
+                    array[photo, rank] = _rounded(values) if name == "residual" else values
 
     def close(self) -> None:
         self._group.create_dataset("objects", data=self._objects, dtype=h5py.string_dtype())
@@ -85,6 +86,11 @@ class RankingWriter:
                 self._group, name, shape, dtype, leading="photo, rank", **layout
             )
         return self._arrays[name]
+
+
+def _rounded(values: Array) -> Array:
+    """Float32 to 8 significant bits. The rest is noise, which does not compress."""
+    return ((values.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
 
 
 def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> dict[str, Any] | None:

@@ -109,7 +109,7 @@ def test_predictions_and_evidence_are_read_in_one_call(home, gallery):
     assert (stored.object, stored.score) == (row["predicted"], row["score"])
     assert stored.basis.shape[1] == len(stored.lighting) == 25
     np.testing.assert_array_equal(stored.normals, fresh.surface.normals)
-    np.testing.assert_allclose(stored.residual, fresh.explanation.residual, atol=1e-3)
+    np.testing.assert_allclose(stored.residual, fresh.explanation.residual, rtol=4e-3, atol=1e-3)
     with pytest.raises(InputError, match="rank 2"):
         read_evidence(gallery, row["photo"], rank=2, **choice)
     with pytest.raises(InputError, match="no query"):

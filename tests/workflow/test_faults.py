@@ -30,20 +30,36 @@ def starve(path):
 OPENERS[".png"] = starve
 """
 WITHOUT_FLOCK = """
-import errno, fcntl, os, sys, time
+import errno, fcntl, os
 def flock(*_):
     raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
 fcntl.flock = flock
-if "HANG" in os.environ and "specrec.stages" in sys.orig_argv:
-    open("hanging", "w").close()
-    time.sleep(600)
+"""
+SLOW_JOBS = """
+import sys, time
+if "specrec.stages" in sys.orig_argv:
+    from specrec.stages import running
+    running.run_job = lambda *_: (open("hanging", "w").close(), time.sleep(600))
 """
 
 
 def patched(folder, code):
     """An environment in which every Python process first runs some code."""
+    folder.mkdir(exist_ok=True)
     (folder / "sitecustomize.py").write_text(code)
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(Path(__file__).parents[2])])}
+
+
+def hanging_jobs(run, out):
+    while not (out / "hanging").exists():
+        assert run.poll() is None
+        time.sleep(0.05)
+    return psutil.Process(run.pid).children(recursive=True)
+
+
+def assert_ended(jobs):
+    _, left = psutil.wait_procs(jobs, timeout=20)
+    assert jobs and all(job.status() == psutil.STATUS_ZOMBIE for job in left)
 
 
 def a_query(rows):
@@ -189,17 +205,26 @@ def test_a_lack_of_memory_is_not_stored_and_costs_identify_one_photo(home):
 
 def test_without_flock_a_run_is_still_alone_and_sigterm_ends_its_jobs(finished, tmp_path):
     command, env = words(finished / "pots", tmp_path / "out"), patched(tmp_path, WITHOUT_FLOCK)
-    with subprocess.Popen([*COMMAND, *command], env=os.environ | env | {"HANG": "1"}) as first:
-        while not (tmp_path / "out/hanging").exists():
-            assert first.poll() is None
-            time.sleep(0.05)
-        jobs = psutil.Process(first.pid).children()
+    slow = patched(tmp_path / "slow", WITHOUT_FLOCK + SLOW_JOBS)
+    with subprocess.Popen([*COMMAND, *command], env=os.environ | slow) as first:
+        jobs = hanging_jobs(first, tmp_path / "out")
         try:
             assert "Another run" in specrec(*command, status=2, env=env).stderr
         finally:
             first.terminate()
-    assert first.returncode and jobs and not any(job.is_running() for job in jobs)
+    assert first.returncode
+    assert_ended(jobs)
     specrec(*command, "--", "--until", "linearise_photos", env=env)
+
+
+def test_a_killed_run_takes_its_jobs_with_it(finished, tmp_path):
+    env = patched(tmp_path, SLOW_JOBS)
+    with subprocess.Popen(
+        [*COMMAND, *words(finished / "pots", tmp_path / "out")], env=os.environ | env
+    ) as run:
+        jobs = hanging_jobs(run, tmp_path / "out")
+        run.kill()
+    assert_ended(jobs)
 
 
 def test_a_long_list_of_problems_is_cut(home, capsys):
