@@ -25,7 +25,7 @@ def main(results: str, *words: str) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except MemoryError:
-        print(f"error: a job ran out of memory. Try fewer --cores.", file=sys.stderr)
+        print("error: a job ran out of memory. Try fewer --cores.", file=sys.stderr)
         return 1
     print(f"{done.rule} took {done.seconds:.2f} CPU seconds and {done.peak_mb:.0f} MB")
     return 0

@@ -21,13 +21,13 @@ from specrec.demo.sketch import generate
 pytestmark = pytest.mark.xdist_group("faults")
 
 STARVING = """
-from specrec.files.images_formats import OPENERS
-open_png = OPENERS[".png"]
+from specrec.files import images
+choose = images.choose_opener
 def starve(path):
     if path.name == {name!r}:
         raise OSError("out of memory when reading image file")  # as Pillow says it
-    return open_png(path)
-OPENERS[".png"] = starve
+    return choose(path)
+images.choose_opener = starve
 """
 WITHOUT_FLOCK = """
 import errno, fcntl, os
