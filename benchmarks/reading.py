@@ -32,7 +32,7 @@ LARGEST = {
     "baseline.jpg": (250, np.uint8, []),
     "progressive.jpg": (250, np.uint8, [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]),
     "8 bits.png": (250, np.uint8, []),
-    "16 bits.png": (160, np.uint16, []),
+    "16 bits.png": (250, np.uint16, []),
     "16 bits.tif": (250, np.uint16, [cv2.IMWRITE_TIFF_COMPRESSION, 1]),
 }
 

@@ -28,7 +28,7 @@ def open_image(path: Path) -> Iterator[ImageFile]:
         if opener is None:
             raise InputError("it is not an image of a known format. Save it as PNG or TIFF")
         with opener(path) as image:
-            limit = np.clip(_DECODING_BYTES / image.pixel_bytes, _ANY_FORMAT_PIXELS, MAX_PIXELS)
+            limit = min(max(_DECODING_BYTES / image.pixel_bytes, _ANY_FORMAT_PIXELS), MAX_PIXELS)
             if math.prod(image.size) > limit:
                 raise InputError(
                     f"it is {size_text(image.size)}, over the limit of {limit // 10**6:.0f} "

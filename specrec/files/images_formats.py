@@ -71,7 +71,9 @@ def _open_common(path: Path) -> Iterator[ImageFile]:
         # PNG's own getexif decodes the whole file to look behind the pixels.
         exif = Image.Image.getexif(image) if image.format == "PNG" else image.getexif()
         size, bands = (image.height, image.width), len(image.getbands())
-        costs = {"PNG": 4 * bands if deep else _pillow_bytes(image), "WEBP": 16, "AVIF": 12}
+        costs = {"WEBP": 16, "AVIF": 12}
+        if deep:
+            costs["PNG"] = 11 if image.has_transparency_data else 2 * bands
         # A progressive JPEG holds all its coefficients, at whatever size it is decoded.
         jpeg_bytes = 2 * bands + 1 if image.info.get("progressive") else 2
         yield ImageFile(
@@ -149,13 +151,13 @@ def _decode_with_pillow(image: Image.Image) -> Array:
 
 
 def _decode_with_opencv(path: Path) -> Array:
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    pixels = cv2.imread(str(path), dst=None, flags=cv2.IMREAD_UNCHANGED)  # `dst` saves a copy
     if pixels is None:
         raise ValueError("its pixels are incomplete")
     if pixels.ndim == 3:
         order = cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA
-        for row in pixels:
-            row[:] = cv2.cvtColor(row[None], order)[0]
+        for top in range(0, len(pixels), 256):  # all at once would be copied
+            pixels[top : top + 256] = cv2.cvtColor(pixels[top : top + 256], order)
     return pixels
 
 

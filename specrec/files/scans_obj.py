@@ -1,6 +1,6 @@
 """Wavefront OBJ and its materials.
 
-The libraries for it round doubles, cut concave polygons wrongly or fail with NumPy 2
+The libraries for it round doubles, take far more memory or fail with NumPy 2
 (docs/benchmarks/scans.md), so its lines are sorted by keyword and handed to NumPy.
 """
 

@@ -478,11 +478,11 @@ def test_a_jpeg_decoded_smaller_gives_the_same_picture(tmp_path, monkeypatch, or
     ],
 )
 def test_a_fault_of_the_machine_is_not_blamed_on_the_file(tmp_path, monkeypatch, fault, raised):
-    def fail(*_):
+    def fail(*_, **__):
         raise fault
 
     opencv(SIXTEEN)(tmp_path / "a.png")
-    monkeypatch.setattr(cv2, "imdecode", fail)
+    monkeypatch.setattr(cv2, "imread", fail)
     with pytest.raises(raised):
         radiance(tmp_path / "a.png")
 
