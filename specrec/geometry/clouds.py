@@ -32,8 +32,7 @@ def mesh_cloud(
     given = points[np.isfinite(points).all(axis=1)].astype(np.float64, copy=False)
     given = given[group_rows(given + 0.0)[0]]
     points, centre, size = _tidy(given, resolution)
-    samples = np.random.default_rng(0).permutation(points)[:SAMPLES] * size + centre
-    if not keep_support and (support := find_support(samples)):
+    if not keep_support and (support := find_support(_surface_samples(points) * size + centre)):
         support.report(warn, removed=support.sheet)
         if support.sheet:
             points, centre, size = _tidy(given[~support.holds(given)], resolution)
@@ -64,6 +63,13 @@ def _tidy(points: Array, resolution: int) -> tuple[Array, Array, float]:
     points = points[~_isolated(points, cell)]
     _check_count(points)
     return points, centre, size
+
+
+def _surface_samples(points: Array) -> Array:
+    """Some of the points, without any thin haze of strays round them."""
+    points = np.random.default_rng(0).permutation(points)
+    room = _nearest(points, 9, slice(SAMPLES))[1].mean(axis=1)
+    return points[:SAMPLES][room < 3 * np.median(room)]
 
 
 def _cells(points: Array, cell: float) -> tuple[Array, Array]:

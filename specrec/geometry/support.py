@@ -33,6 +33,7 @@ class Support:
     origin: Array  # (3,)
     normal: Array  # (3,), towards the object
     roughness: float  # the height up to which a point belongs to it
+    clearance: float  # the height from which a point surely does not
     width: float
     bare: Array  # (n,) bool: the samples on it that lie clear of the object
     sheet: bool  # nothing lies beneath it
@@ -44,7 +45,7 @@ class Support:
     def holds(self, points: Array) -> Array:
         """Which of a cloud's points lie on it. They may be noisier than the samples were."""
         heights = self.heights(points)
-        return heights <= max(self.roughness, _roughness(heights, 3 * self.roughness))
+        return heights <= max(self.roughness, _roughness(heights, 3 * self.clearance))
 
     def report(self, warn: Warn, *, removed: bool) -> None:
         if removed:
@@ -92,7 +93,8 @@ def _judge(samples: Array, plane: Array, band: float) -> Support | None:
         plane = samples[np.abs(heights) <= roughness]
     if heights.mean() < 0:
         axes, heights = -axes, -heights
-    above = heights > 1.5 * roughness
+    clearance = max(1.5 * roughness, band / 2)  # thinning a cloud leaves its noise long tails
+    above = heights > clearance
     if above.sum() < 20 or roughness > 5 * band:
         return None
 
@@ -116,9 +118,10 @@ def _judge(samples: Array, plane: Array, band: float) -> Support | None:
         origin,
         axes[0],
         roughness,
+        clearance,
         width,
         bare,
-        sheet=(heights < -1.5 * roughness).mean() < 0.005,
+        sheet=(heights < -clearance).mean() < 0.005,
         dwarfs=area * tallness > _DWARFING * covered and heights.min() > -0.1 * width,
     )
 

@@ -8,6 +8,7 @@ import trimesh
 
 from specrec.dataset.model import ScanFile
 from specrec.files.shapes import read_shape
+from specrec.geometry.clouds import mesh_cloud
 from specrec.geometry.repair import repair_mesh
 from specrec.geometry.topology import lattice_faces
 from tests.scans.made import FREE, PIXEL, SIZE, assert_alike, ellipsoid, true_ellipsoid, write_ply
@@ -98,6 +99,16 @@ def test_a_cloud_loses_its_table(tmp_path):
     found, said = heard(write_ply(tmp_path / "both.ply", both))
     assert_alike(found, alone, within=0.5)
     assert "removed" in said[0] and not silence
+
+
+def test_a_haze_of_strays_does_not_hide_the_table():
+    thing = standing(trimesh.Trimesh(*ellipsoid(5))).vertices
+    haze = np.random.default_rng(0).uniform(-2, 2, (2000, 3))
+    said = []
+    mesh_cloud(
+        np.concatenate([thing, sheet(4, 150).vertices, haze]), resolution=SIZE, warn=said.append
+    )
+    assert "removed" in said[0]
 
 
 def test_a_depth_map_loses_a_slanting_table(tmp_path):
