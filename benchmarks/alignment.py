@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from specrec.pose.search import Aligner
 from threadpoolctl import threadpool_limits
 
 from specrec.dataset.load import load_dataset
@@ -26,8 +27,7 @@ from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
 from specrec.geometry.placement import grid_points, grid_positions
 from specrec.geometry.render import rotation
-from specrec.pose.camera import project
-from specrec.pose.search import Aligner
+from specrec.pose.projection import project
 from specrec.pose.settings import AlignmentSettings
 from specrec.pose.warp import posed_surface
 from specrec.scene import Array, Pose, Shape

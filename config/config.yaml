@@ -14,6 +14,8 @@ batch_size: 512 # the most photos in one job
 block_size: 128 # the most objects in one job
 
 alignment: {} # the pose search, for every registration but rig
+segmenter: facebook/sam2.1-hiera-tiny # or a folder, or none
+compare: [] # other systems' results files, in BOP's format
 settings: {} # each method's own settings, under its name
 
 paper: # `snakemake paper`; a dataset left empty is the embedded one

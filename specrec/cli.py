@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
 
     check = command("check", "list a dataset's problems, and say how it was understood")
     check.add_argument("dataset", type=Path, metavar="DATASET")
+    check.add_argument("--pictures", type=Path, metavar="DIR", help="draw every scan as understood")
     check.add_argument("--all", action="store_true", help="list more than the first 100 problems")
     for each in (run, paper, check):
         each.add_argument("--config", type=Path, metavar="FILE", help="settings, in YAML")
@@ -61,8 +62,11 @@ def _parser() -> argparse.ArgumentParser:
     add("photos", nargs="+", metavar="PHOTO")
     add("--gallery", type=Path, required=True, metavar="DIR/DATASET")
     add("--protocol", metavar="NAME", help="needed if the gallery has several")
-    add("--method", metavar="NAME", help="default: relight, or glass")
-    add("--light", type=_numbers, metavar="X,Y,Z", help="towards the lamp; glass needs it")
+    add("--method", metavar="NAME", help="default: relight")
+    add("--box", type=_numbers, metavar="X,Y,W,H", help="round the object, in pixels; may be loose")
+    add("--camera", type=_numbers, metavar="FX,FY,CX,CY", help="default: from EXIF, or estimated")
+    add("--all", action="store_true", help="find every gallery object in the photo")
+    add("--light", type=_numbers, metavar="X,Y,Z", help="towards the lamp, for the method glass")
     add("--mask", type=Path, metavar="FILE", help="an image that is non-zero on the object")
     add("--landmarks", type=_numbers, metavar="X,Y,X,Y,...", help="in the order of their names")
     add("--top", type=_positive, default=5, metavar="K", help="candidates to show (default: 5)")
@@ -83,7 +87,7 @@ def _attach_negative_values(words: Sequence[str]) -> list[str]:
     """argparse would take the value in `--light -1,0,1` for an option."""
     attached: list[str] = []
     for word in words:
-        if attached and attached[-1] in ("--light", "--landmarks"):
+        if attached and attached[-1] in ("--light", "--landmarks", "--box", "--camera"):
             attached[-1] += f"={word}"
         else:
             attached.append(word)

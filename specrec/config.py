@@ -21,6 +21,7 @@ from pydantic import (
 from specrec.dataset.model import absolute
 from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
 from specrec.errors import InputError
+from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.methods.registry import METHODS, method_class, method_names
 from specrec.planning.places import check_outside, check_places
 from specrec.pose.settings import AlignmentSettings
@@ -103,6 +104,10 @@ class Config(Section):
     """The most objects in one job."""
     alignment: AlignmentSettings = AlignmentSettings()
     """The pose search, for every registration but rig."""
+    segmenter: str = DEFAULT_SEGMENTER
+    """SAM 2 weights for photos without a mask: a name on Hugging Face, a folder, or none."""
+    compare: list[UserPath] = []
+    """Other systems' results files in BOP's format, to be scored in the same table."""
     settings: dict[str, dict[str, Any] | None] = {}
     """Each method's own settings, under its name. A list of values is a sweep."""
     paper: Paper = Paper()
@@ -131,8 +136,20 @@ class Config(Section):
         """The same, for a process in another working directory."""
         roles = {role: absolute(path) for role, path in self.paper.datasets.items()}
         datasets = [absolute(path) for path in self.datasets]
+        compare, weights = (
+            [absolute(path) for path in self.compare],
+            Path(self.segmenter).expanduser(),
+        )
+        segmenter = str(absolute(weights)) if weights.is_dir() else self.segmenter
         paper = self.paper.model_copy(update=roles)
-        return self.model_copy(update={"datasets": datasets, "paper": paper})
+        return self.model_copy(
+            update={
+                "datasets": datasets,
+                "paper": paper,
+                "compare": compare,
+                "segmenter": segmenter,
+            }
+        )
 
     def check_places(self, target: str) -> None:
         """Refuse to write where the target, `all` or `paper`, would do harm."""

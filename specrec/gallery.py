@@ -1,55 +1,35 @@
 """Identifying new photos from a finished run's gallery, without Snakemake."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
+from specrec.answers import Evidence, Identification, answer_of
+from specrec.dataset.hints import checked_box, checked_camera
 from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError
-from specrec.files.atomic import read_record
 from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
 from specrec.methods.base import Explanation, Model
 from specrec.methods.registry import base_name, class_path, method_class
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint
-from specrec.planning.job import GALLERY
-from specrec.recognition.grids import surface_at
-from specrec.recognition.ranking import MAX_LEADERS, Candidate, merge_tiles
-from specrec.scene import GalleryObject, Photos, Picture, Pose, Surface
-from specrec.store.hdf5 import check_version
+from specrec.recognition.ranking import MAX_LEADERS, merge_tiles
+from specrec.scene import ANY_SIDE, GalleryObject, Picture, Pose, Region
+from specrec.store.index import read_index
 from specrec.store.matchers import open_matcher
-from specrec.store.objects import Files, stored_searches, stored_shapes
+from specrec.store.objects import Files, stored_shapes
 
-_DEFAULT_METHODS = {"opaque": "relight", "glass": "glass"}
+if TYPE_CHECKING:  # a rig's gallery does not wait for the pose code
+    from specrec.pose.aligner import Aligner
+    from specrec.recognition.proposals import Proposal, Proposer
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that can be shown of one photo against one object."""
-
-    object: str
-    picture: Picture
-    pose: Pose | None  # None on a rig
-    surface: Surface
-    photo: Photos  # the picture on the surface's grid
-    explanation: Explanation
-
-
-@dataclass(frozen=True)
-class Identification:
-    photo: str
-    predicted: str | None  # None if the photo could not be aligned
-    verdict: str | None  # match, ambiguous or unknown; None for a method that gives none
-    candidates: tuple[Candidate, ...]  # best first
-    evidence: Evidence | None  # for the best
 
 
 def _following_reruns(
@@ -64,7 +44,7 @@ def _following_reruns(
         try:
             return call(gallery, *args, **kwargs)
         except OSError:
-            if (index := _read_index(gallery.folder)) == gallery._index:
+            if (index := read_index(gallery.folder)) == gallery._index:
                 raise
         gallery._index = index
         gallery._open()
@@ -76,16 +56,16 @@ def _following_reruns(
 class Gallery:
     """The objects of one dataset, as `specrec run` left them in `<results>/<dataset>`.
 
-    `protocol` is needed only if there are several. `method` defaults to relight, or to glass.
+    `protocol` is needed only if there are several. `method` defaults to relight.
     """
 
     def __init__(
         self, folder: str | PathLike[str], *, protocol: str | None = None, method: str | None = None
     ) -> None:
         self.folder = Path(folder)
-        self._index = _read_index(self.folder)
+        self._index = read_index(self.folder)
         self.protocol = _choose_protocol(self._index["protocols"], protocol)
-        self.method = method or _DEFAULT_METHODS[self._index["options"]["material"]]
+        self.method = method or "relight"
         self._open()
 
     @_following_reruns
@@ -106,7 +86,9 @@ class Gallery:
         models = (self.folder / name for name in described["models"])
         self._files["models"] = dict(zip(models, retired, strict=False))  # one a block, or none
         self.objects: list[str] = list(stored_shapes(self._files["shapes"]))
-        self._aligners: dict[str, Any] = {}
+        self._aligner: Aligner | None = None
+        self._proposer: Proposer | None = None
+        self.notes: list[str] = index["notes"]  # what a user of this gallery should know
         registration = self.options.registration
         self._matcher = open_matcher(described, registration, self.protocol, self._files)
 
@@ -115,41 +97,59 @@ class Gallery:
         self,
         photo: str | PathLike[str],
         *,
+        box: Sequence[float] | None = None,
+        camera: Sequence[float] | None = None,
         light: Sequence[float] | None = None,
         mask: str | PathLike[str] | None = None,
         landmarks: Sequence[Sequence[float]] | None = None,
         top: int = 5,
     ) -> Identification:
-        """Rank the gallery for one photo.
+        """Rank the gallery for the object in a `box` or `mask`, or else the most prominent one.
 
-        `light` is the rough direction towards the lamp, which glass needs. `landmarks` are (x, y)
-        pixels in the order of their names; without them, an opaque object is found automatically.
+        `box` is x, y, width and height, and `camera` fx, fy, cx and cy, in pixels. `light` is the
+        rough direction towards the lamp. `landmarks` are (x, y) in the order of their names.
         """
-        if not 1 <= top <= MAX_LEADERS:
-            raise InputError(f"top must be from 1 to {MAX_LEADERS}, not {top}.")
-        picture = self._read(Path(photo), light, mask, landmarks)
-        # Ranked as deeply as the run did, so that asking for fewer changes no verdict.
-        depth = max(top, self._index["top"])
-        poses = self._align(picture)
-        found = None if poses is None else [poses]
-        scores = self._matcher.score([picture], self.objects, found, top=depth)
-        (leaders,) = merge_tiles([(self.objects, scores)])
-        ranking = self._matcher.rank(picture, leaders, poses or {}, top=depth, explained=1)
-        best = ranking.candidates[0] if ranking.candidates else None
-        return Identification(
-            str(photo),
-            best.object if best else None,
-            ranking.verdict.label if ranking.verdict else None,
-            ranking.candidates[:top],
-            self._evidence(picture, best.object, best.pose, best.explanation) if best else None,
-        )
+        file = self._describe_photo(Path(photo), box, camera, light, mask, landmarks)
+        picture = self._read(file)
+        poses, advice = None, ""
+        if self.options.registration != "rig":
+            proposal = self._propose(picture)
+            poses, advice = self._align().align(picture, proposal.regions), proposal.advice
+        answer = self._answer(str(photo), picture, poses, advice, top)
+        return answer if file.box is None else replace(answer, box=file.box)
 
     @_following_reruns
-    def explain(self, picture: Picture, name: str, pose: Pose | None = None) -> Evidence | None:
-        """Fit any one object to a picture, at `pose` if given. None if they cannot be aligned."""
+    def find(
+        self, photo: str | PathLike[str], *, camera: Sequence[float] | None = None, top: int = 5
+    ) -> list[Identification]:
+        """Every gallery object in a photo, surest first. Other things in it are left alone."""
+        if self.options.registration not in ANY_SIDE:
+            raise InputError("Finding every object needs a gallery with `registration: auto`.")
+        picture = self._read(self._describe_photo(Path(photo), None, camera, None, None, None))
+        proposal = self._propose(picture, everything=True)
+        found = self._align().align_all(picture, proposal.regions, None)
+        answers = [
+            self._answer(str(photo), picture, poses, proposal.advice, top) for poses in found
+        ]
+        believed = (answer for answer in answers if answer.verdict != "unknown")
+        return sorted(believed, key=lambda answer: -(answer.confidence or 0))
+
+    @_following_reruns
+    def explain(
+        self,
+        picture: Picture,
+        name: str,
+        pose: Pose | None = None,
+        *,
+        regions: Sequence[Region] | None = None,
+    ) -> Evidence | None:
+        """Fit any one object to a picture, at `pose` or in `regions` if those are known already.
+
+        None if they cannot be aligned.
+        """
         if pose is None and self.options.registration != "rig":
-            pose = self._aligner(picture, [name]).align(picture).get(name)
-            if pose is None:
+            regions = self._propose(picture).regions if regions is None else regions
+            if (pose := self._align().align(picture, regions, [name]).get(name)) is None:
                 return None
         return self._evidence(picture, name, pose, None)
 
@@ -171,17 +171,42 @@ class Gallery:
             name,
             picture,
             pose,
-            surface_at(matcher.shape(name), pose),
+            matcher.view(name, pose)[0],
             matcher.photo(picture, name, pose),
             explanation or matcher.explain(picture, name, pose),
         )
 
-    def _read(self, path: Path, light: Any, mask: Any, landmarks: Any) -> Picture:
+    def _answer(
+        self, photo: str, picture: Picture, poses: dict[str, Pose] | None, advice: str, top: int
+    ) -> Identification:
+        if not 1 <= top <= MAX_LEADERS:
+            raise InputError(f"top must be from 1 to {MAX_LEADERS}, not {top}.")
+        # Ranked as deeply as the run did, so that asking for fewer changes no verdict.
+        depth, names = (
+            max(top, self._index["top"]),
+            self.objects if poses is None else sorted(poses),
+        )
+        scores = self._matcher.score(
+            [picture], names, None if poses is None else [poses], top=depth
+        )
+        (leaders,) = merge_tiles([(names, scores)])
+        ranking = self._matcher.rank(
+            picture, leaders, poses or {}, top=depth, explained=1, advice=advice
+        )
+        best = ranking.candidates[0] if ranking.candidates else None
+        evidence = (
+            self._evidence(picture, best.object, best.pose, best.explanation) if best else None
+        )
+        return answer_of(photo, replace(ranking, candidates=ranking.candidates[:top]), evidence)
+
+    def _describe_photo(
+        self, path: Path, box: Any, camera: Any, light: Any, mask: Any, landmarks: Any
+    ) -> PhotoFile:
         is_glass = self.options.material == "glass"
-        if light is None and is_glass:
-            raise InputError("Glass needs the rough direction towards the lamp: --light X,Y,Z.")
         if light is not None and not (len(light) == 3 and 0 < np.linalg.norm(light) < np.inf):
             raise InputError("The light is three numbers X,Y,Z that are not all zero.")
+        if light is not None and is_glass and light[2] <= 0:
+            raise InputError("The lamp must be on the camera's side of the glass, with Z above 0.")
         points = () if landmarks is None else tuple(tuple(point) for point in landmarks)
         names = self._index["landmarks"]
         if points and not names:
@@ -190,47 +215,46 @@ class Gallery:
             raise InputError(f"Give --landmarks an X,Y for each of, in order: {', '.join(names)}.")
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give its photos, as in {path / '*'}")
-        file = PhotoFile(
-            path, Path(mask) if mask else None, None if light is None else tuple(light), points
+        return PhotoFile(
+            path,
+            Path(mask) if mask else None,
+            None if light is None else tuple(light),
+            points,
+            box=None if box is None else checked_box(box),
+            camera=None if camera is None else checked_camera(camera),
         )
+
+    def _read(self, file: PhotoFile) -> Picture:
         try:
-            with blaming_the_machine(path):
-                options, resolution = self._options_for(points), self._index["resolution"]
-                return read_picture(file, options, resolution=resolution)
+            with blaming_the_machine(file.path):
+                return read_picture(file, self.options, resolution=self._index["resolution"])
         except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+            raise InputError(f"{file.path}: {error}") from error
 
-    def _options_for(self, landmarks: Any) -> Options:
-        """A new photo need not be clicked on just because the gallery's were."""
-        unclicked = self.options.registration == "landmarks" and len(landmarks) == 0
-        return replace(self.options, registration="auto") if unclicked else self.options
+    def _propose(self, picture: Picture, *, everything: bool = False) -> "Proposal":
+        if self._proposer is None:
+            from specrec.recognition.proposals import Proposer
 
-    def _align(self, picture: Picture) -> dict[str, Pose] | None:
-        if self.options.registration == "rig":
-            return None
-        key = self._options_for(picture.landmarks).registration
-        if key not in self._aligners:
-            self._aligners[key] = self._aligner(picture, self.objects)
-        return self._aligners[key].align(picture)
+            self._proposer = Proposer(
+                self.options.registration, self._index["segmenter"], download=True
+            )
+        return self._proposer.propose(picture, everything=everything)
 
-    def _aligner(self, picture: Picture, names: Sequence[str]) -> Any:
-        from specrec.recognition.posing import BlockAligner
+    def _align(self) -> "Aligner":
+        if self._aligner is None:
+            from specrec.store.aligners import open_aligner
 
-        options = self._options_for(picture.landmarks)
-        is_current = self._index["search_code"] == code_fingerprint(SEARCH_MODULE)
-        return BlockAligner(
-            {name: self._matcher.shape(name) for name in names},
-            stored_searches(self._files["enrolments"])
-            if is_current and options == self.options
-            else None,
-            options,
-            self._index["alignment"],
-        )
+            is_current = self._index["search_code"] == code_fingerprint(SEARCH_MODULE)
+            files = self._files["shapes"], self._files["enrolments"] if is_current else None
+            self._aligner = open_aligner(
+                *files, self.options.registration, self._index["alignment"]
+            )
+        return self._aligner
 
     def _describe_method(self) -> dict[str, Any]:
         """The run's settings and models where they serve; otherwise objects are prepared anew."""
         kind = method_class(self.method)
-        if kind.material != self.options.material:
+        if kind.material != "any" and self._index["materials"] != [kind.material]:
             raise InputError(f"{self.method} is for {kind.material} objects; this gallery is not.")
         stored = self._index["methods"].get(self.method)
         fresh: dict[str, Any] = {"class": class_path(kind), "settings": {}, "models": []}
@@ -254,18 +278,6 @@ class Gallery:
         known = {field.name for field in fields(kind.Settings)}
         settings = {key: value for key, value in stored["settings"].items() if key in known}
         return fresh | {"settings": settings}
-
-
-def _read_index(folder: Path) -> dict[str, Any]:
-    path = folder / GALLERY
-    if not path.is_file():
-        inside = ", ".join(str(each.parent) for each in sorted(folder.glob(f"*/{GALLERY}")))
-        hint = f"Did you mean {inside}?" if inside else "`specrec run` makes one in DIR/<dataset>."
-        raise InputError(f"{folder} holds no finished gallery. {hint}")
-    if not (index := read_record(path)):
-        raise InputError(f"{path} is damaged. Repeat the `specrec run` that made it.")
-    check_version(path, index["format_version"])
-    return index
 
 
 def _choose_protocol(protocols: Sequence[str], chosen: str | None) -> str:

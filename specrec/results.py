@@ -58,19 +58,26 @@ def read_evidence(
 ) -> StoredEvidence:
     """What a run stored for a query, named as in its sheet, and its object of that `rank`."""
     gallery = Gallery(folder, protocol=protocol, method=method)
-    table = read_predictions(folder).set_index(["protocol", "method", "photo"])
-    rows = table[table.index == (gallery.protocol, gallery.method, photo)]
+    table = read_predictions(folder)
+    queries = table.get("query", table["photo"])  # format 1 has one query for each photo
+    is_named = (queries == photo) | (table["photo"] == photo)
+    rows = table[
+        is_named & (table["protocol"] == gallery.protocol) & (table["method"] == gallery.method)
+    ]
+    if len(rows) > 1:
+        raise InputError(f"{photo!r} has several rows. Name one: {'; '.join(queries[rows.index])}")
     if rows.empty:
         raise InputError(
             f"{gallery.method} has no query {photo!r} in the protocol {gallery.protocol!r}. "
             "Name the photo as predictions.csv does."
         )
+    photo = queries[rows.index[0]]
     files = f"{rows.iloc[0].get('batch', '*')}.h5"  # format 1 does not say which
     rankings = gallery.folder / "methods" / method_folder(gallery.method) / "rankings"
     for path in rankings.glob(files):
         if found := read_stored_evidence(path, gallery.protocol, photo, rank - 1):
             name = found["object"]
-            pose = read_poses_of(list(gallery.folder.glob(f"poses/{files}")), photo).get(name)
+            pose = read_poses_of(list(gallery.folder.glob(f"poses/{files}")), photo, name).get(name)
             surface, model = gallery.item(name, pose).surface, gallery.model(name, pose)
             return StoredEvidence(
                 normals=surface.normals, mask=surface.mask, basis=model.get("basis"), **found

@@ -1,12 +1,15 @@
 """specrec check"""
 
 from argparse import Namespace
+from pathlib import Path
 
 from specrec.config import Config, parse_config, read_config
 from specrec.dataset.check import check_dataset, describe
-from specrec.dataset.model import Dataset
+from specrec.dataset.model import Dataset, Problem
 from specrec.errors import capped
+from specrec.files.atomic import unused_path
 from specrec.planning.history import History
+from specrec.planning.places import check_outside
 from specrec.planning.recognition_jobs import RecognitionJobs
 
 _PROBLEMS_SHOWN = 100
@@ -14,7 +17,10 @@ _PROBLEMS_SHOWN = 100
 
 def main(arguments: Namespace) -> int:
     config = parse_config(read_config(arguments.config))
-    dataset, problems = check_dataset(arguments.dataset)
+    if arguments.pictures:
+        dataset, problems = _check_and_draw(arguments.dataset, arguments.pictures)
+    else:
+        dataset, problems = check_dataset(arguments.dataset)
     print(describe(dataset))
     if not any(problem.severity == "error" for problem in problems):
         print(_forecast(dataset, config))
@@ -24,6 +30,19 @@ def main(arguments: Namespace) -> int:
     if len(lines) > _PROBLEMS_SHOWN and not arguments.all:
         print("Add --all to see them.")
     return int(any(problem.severity != "warning" for problem in problems))
+
+
+def _check_and_draw(source: Path, folder: Path) -> tuple[Dataset, list[Problem]]:
+    from specrec.report.contact_sheets import ROWS, ScanRow, draw_contact_sheet, scan_row
+
+    check_outside([source], [folder])
+    rows: list[ScanRow] = []
+    checked = check_dataset(source, lambda name, shape: rows.append(scan_row(name, shape)))
+    for start in range(0, len(rows), ROWS):
+        path = unused_path(folder, f"scans-{start // ROWS + 1:03}", ".png")
+        draw_contact_sheet(rows[start : start + ROWS]).savefig(path)
+        print(f"Drew {path}")
+    return checked
 
 
 def _forecast(dataset: Dataset, config: Config) -> str:

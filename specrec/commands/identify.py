@@ -6,8 +6,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from specrec.answers import Identification
 from specrec.errors import InputError, MachineError
-from specrec.gallery import Gallery, Identification
+from specrec.files.atomic import unused_path
+from specrec.gallery import Gallery
+from specrec.recognition.matcher import NOTHING_FOUND
 
 
 def main(arguments: Namespace) -> int:
@@ -18,30 +21,37 @@ def main(arguments: Namespace) -> int:
     landmarks = list(zip(numbers[::2], numbers[1::2], strict=True))
     if (landmarks or arguments.mask) and len(arguments.photos) > 1:
         raise InputError("--landmarks and --mask describe one photo. Give the photos one by one.")
+    if arguments.all and (landmarks or arguments.mask or arguments.box):
+        raise InputError("--all searches the whole photo. Leave out --box, --mask and --landmarks.")
+    for note in gallery.notes:
+        print(f"note: {note}", file=sys.stderr)
 
     records, failures = [], 0
     for photo in arguments.photos:
         try:
-            answer = gallery.identify(
-                photo,
-                light=arguments.light,
-                mask=arguments.mask,
-                landmarks=landmarks,
-                top=arguments.top,
-            )
+            if arguments.all:
+                answers = gallery.find(photo, camera=arguments.camera, top=arguments.top)
+            else:
+                hints = {
+                    key: getattr(arguments, key)
+                    for key in ("box", "camera", "light", "mask", "top")
+                }
+                answers = [gallery.identify(photo, landmarks=landmarks, **hints)]
         except (InputError, MachineError, MemoryError) as error:
             message = f"{photo}: out of memory" if isinstance(error, MemoryError) else str(error)
             print(f"error: {message}", file=sys.stderr)
             failures += 1
-            answer = Identification(photo, None, None, (), None)
-            records.append(_record(answer) | {"error": message})
+            records.append(_record(Identification(photo)) | {"error": message})
             continue
-        record = _record(answer)
-        if arguments.pictures and answer.evidence:
-            record["picture"] = str(_draw(answer, arguments.pictures))
-        records.append(record)
+        nothing = Identification(photo, verdict="unknown", reason=NOTHING_FOUND)
+        first, *others = map(_record, answers or [nothing])
+        if arguments.pictures and answers and answers[0].evidence:
+            first["picture"] = str(_draw(answers, arguments.pictures, as_scene=arguments.all))
+        records.append(
+            first | {"detections": list(map(_record, answers))} if arguments.all else first
+        )
         if not arguments.json:
-            print(_describe(record), flush=True)
+            print(*map(_describe, [first, *others]), sep="\n", flush=True)
     if arguments.json:
         print(json.dumps(records, indent=2))
     return 1 if failures else 0
@@ -52,6 +62,12 @@ def _record(answer: Identification) -> dict[str, Any]:
         "photo": answer.photo,
         "predicted": answer.predicted,
         "verdict": answer.verdict,
+        "confidence": answer.confidence,
+        "reason": answer.reason,
+        "box": answer.box,
+        "camera": answer.camera,
+        "R": None if answer.R is None else answer.R.ravel().tolist(),
+        "t": None if answer.t is None else answer.t.tolist(),
         "candidates": [{"object": each.object, "score": each.score} for each in answer.candidates],
     }
 
@@ -62,20 +78,21 @@ def _describe(record: dict[str, Any]) -> str:
     lines = [f"{record['photo']}: {answer}{verdict}"]
     for rank, candidate in enumerate(record["candidates"], 1):
         lines.append(f"  {rank:>2}  {candidate['score']:<9.4g}  {candidate['object']}")
+    if record["reason"]:
+        lines.append(f"  reason: {record['reason']}")
+    if record["R"]:
+        lines += [
+            f"  {key}: {' '.join(f'{value:.6g}' for value in record[key])}"
+            for key in ("box", "R", "t")
+        ]
     if "picture" in record:
         lines.append(f"  evidence: {record['picture']}")
     return "\n".join(lines)
 
 
-def _draw(answer: Identification, folder: Path) -> Path:
-    """Never over an existing file, which may be another photo's picture or the photo itself."""
-    from specrec.report.evidence import draw_identification
+def _draw(answers: list[Identification], folder: Path, *, as_scene: bool) -> Path:
+    from specrec.report.evidence import draw_identification, draw_scene
 
-    folder.mkdir(parents=True, exist_ok=True)
-    stem, copy = Path(answer.photo).stem, 1
-    path = folder / f"{stem}-evidence.png"
-    while path.exists():
-        copy += 1
-        path = folder / f"{stem}-evidence-{copy}.png"
-    draw_identification(answer).savefig(path)
+    path = unused_path(folder, f"{Path(answers[0].photo).stem}-evidence", ".png")
+    (draw_scene(answers) if as_scene else draw_identification(answers[0])).savefig(path)
     return path

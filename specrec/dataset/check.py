@@ -21,21 +21,25 @@ from specrec.files.images import size_text
 from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
 from specrec.recognition.references import refuse_blank
-from specrec.scene import Array
+from specrec.scene import Array, Shape
 
 _RESOLUTION = 128
 
+Show = Callable[[str, Shape], None]
 Reading = tuple[str, Severity, tuple[Path | None, ...], Callable[..., object]]
 """A name for messages, what a failure costs, the files needed and the call that reads them."""
 
 
-def check_dataset(folder: Path) -> tuple[Dataset, list[Problem]]:
-    """The dataset and all its problems, those of `load_dataset` included, the gravest first."""
+def check_dataset(folder: Path, show: Show | None = None) -> tuple[Dataset, list[Problem]]:
+    """The dataset and all its problems, those of `load_dataset` included, the gravest first.
+
+    `show` is given each object's name and shape, as it is read.
+    """
     dataset = load_dataset(folder)
     problems = list(dataset.problems)
     present: set[Path] = set()
     absent_libraries: dict[str, Problem] = {}
-    for name, severity, files, read in _readings(dataset):
+    for name, severity, files, read in _readings(dataset, problems.append, show):
         paths = [path for path in files if path is not None]
         if not all(map(_exists, paths)):
             continue  # reported already
@@ -59,12 +63,20 @@ def _exists(path: Path) -> bool:
         return False
 
 
-def _readings(dataset: Dataset) -> Iterator[Reading]:
+def _readings(
+    dataset: Dataset, report: Callable[[Problem], None], show: Show | None
+) -> Iterator[Reading]:
     options = dataset.options
     outlines: dict[str, Array] = {}
 
     def read_scan(row: ObjectRow, *, resolution: int) -> None:
-        shape = read_shape(row.scan, options, resolution=resolution)
+        def warn(warning: str) -> None:
+            report(_as_problem(shown(row.scan.path, dataset.folder), warning, "warning"))
+
+        own = replace(options, material=row.material)
+        shape = read_shape(row.scan, own, resolution=resolution, warn=warn)
+        if show:
+            show(row.name, shape)
         if options.registration == "rig":
             outlines[row.name] = shape.surface.mask
 
@@ -88,7 +100,7 @@ def _readings(dataset: Dataset) -> Iterator[Reading]:
         yield photo.name, severity, files, partial(read_photo, photo)
 
 
-def _as_problem(name: str, error: Exception, severity: Severity) -> Problem:
+def _as_problem(name: str, error: Exception | str, severity: Severity) -> Problem:
     cause, *remedy = re.split(r"\. (?=[A-Z])", str(error), maxsplit=1)
     return Problem(name, cause, "".join(remedy), severity=severity)
 

@@ -18,4 +18,4 @@ def embedded(name: str) -> Path:
     return EMBEDDED_FOLDER / name
 
 
-DEMO_DATASETS = (embedded("pottery"), embedded("glassware"))
+DEMO_DATASETS = (embedded("pottery"), embedded("glassware"), embedded("handheld"))

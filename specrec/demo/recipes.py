@@ -89,7 +89,7 @@ RECIPES = {
     "room": Recipe(seed=14, painted=0.2, samples=16),
     "free": Recipe(
         seed=15,
-        registration="auto",
+        registration="frontal",
         framing="loose",
         painted=0.2,
         backdrops=("plain", "cloth"),

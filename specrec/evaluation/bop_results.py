@@ -1,6 +1,5 @@
 """The results file of the BOP benchmark, which any system can write and its toolkit can score."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,12 +22,6 @@ class PhotoResults:
 
 Results = Mapping[tuple[int, int], PhotoResults]
 """By scene and image."""
-
-
-def results_name(method: str, dataset: str, split: str) -> str:
-    """The toolkit cuts the name at its underscore, so the method and the split may hold none."""
-    method = re.sub(r"[^A-Za-z0-9.=]+", "-", method).strip("-")
-    return f"{method}_{dataset}-{split.replace('_', '-')}.csv"
 
 
 def write_results(path: Path, results: Results) -> None:

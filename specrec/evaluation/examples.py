@@ -28,7 +28,7 @@ def choose_examples(predictions: pd.DataFrame) -> pd.DataFrame:
 def _worst(failures: pd.DataFrame) -> pd.DataFrame:
     """The surest wrong answers. A pair comes twice only once every other pair has come."""
     ordered = failures.sort_values(["accepted", "sureness"], ascending=False, kind="stable")
-    ordered = ordered.drop_duplicates("photo")  # it may fail in several protocols
+    ordered = ordered.drop_duplicates("query")  # it may fail in several protocols
     repeats = ordered.groupby(["object", "predicted"], observed=True).cumcount().to_numpy()
     return ordered.iloc[np.sort(np.argsort(repeats, kind="stable")[:_FAILURES])]
 
@@ -37,4 +37,4 @@ def _typical(rows: pd.DataFrame) -> pd.DataFrame:
     """Those at the quartiles of confidence, so not the flattering ones."""
     ordered = rows.sort_values("sureness", ascending=False, kind="stable")
     places = np.arange(1, _OTHERS + 1) * len(ordered) // (_OTHERS + 1)
-    return ordered.iloc[places[places < len(ordered)]].drop_duplicates("photo")
+    return ordered.iloc[places[places < len(ordered)]].drop_duplicates("query")

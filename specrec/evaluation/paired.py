@@ -24,7 +24,7 @@ def against_best(predictions: pd.DataFrame, *, preferred: str) -> pd.DataFrame:
     `wins` are photos that only the method got right, and `losses` those that only the best did.
     Of methods that tie, the `preferred` one comes first. Empty without labelled queries.
     """
-    ranks = catalogued(predictions).pivot(index="photo", columns="method", values="rank")
+    ranks = catalogued(predictions).pivot(index="query", columns="method", values="rank")
     right = {method: (column == 1).to_numpy() for method, column in ranks.items()}
     order = sorted(right, key=lambda method: (-right[method].sum(), method != preferred, method))
     rows = []

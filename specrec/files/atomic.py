@@ -42,3 +42,13 @@ def read_record(path: Path) -> dict[str, Any]:
     except (FileNotFoundError, ValueError):
         return {}
     return record if isinstance(record, dict) else {}
+
+
+def unused_path(folder: Path, stem: str, suffix: str) -> Path:
+    """Never that of an existing file, which may be an earlier picture or the user's own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path, copy = folder / f"{stem}{suffix}", 1
+    while path.exists():
+        copy += 1
+        path = folder / f"{stem}-{copy}{suffix}"
+    return path

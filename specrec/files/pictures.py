@@ -7,7 +7,8 @@ from functools import partial
 import cv2
 import numpy as np
 
-from specrec.dataset.model import Options, PhotoFile
+from specrec.dataset.hints import checked_box
+from specrec.dataset.model import Box, Options, PhotoFile
 from specrec.errors import InputError
 from specrec.files.images import (
     decode_upright,
@@ -22,10 +23,10 @@ from specrec.files.images import (
 from specrec.files.images_formats import ImageFile
 from specrec.files.pictures_colour import ColourSpace, colour_space
 from specrec.geometry.grid import grid_shape
-from specrec.scene import Array, Picture
+from specrec.scene import Array, Camera, Picture
 
 # Lengths in a picture, as multiples of the working resolution.
-_LONG_SIDE = 3
+_LONG_SIDE, _SCENE_SIDE = 3, 5
 _LANDMARK_SPAN = 1.25  # what a small object in a large photo keeps
 _LONGEST_SIDE = 8  # what it may cost to keep that
 
@@ -33,7 +34,8 @@ _LONGEST_SIDE = 8  # what it may cost to keep that
 _OVERSAMPLING = 4
 _MOST_DECODED = 70_000_000  # pixels, where the format allows a choice
 
-_MASK_MARGIN = 0.25  # of the mask's long side, all round
+_EXIF_ERROR = 0.05  # its focal length is rounded, and holds only for a distant subject
+_MASK_MARGIN, _BOX_MARGIN = 0.25, 0.3  # of the long side, all round
 _FRAME_SHARE = 0.9  # of its bounding rectangle; a ball fills 0.79
 _CLIPPED_LEVEL = 255 / 256  # of white: 255 in 8 bits, however they were widened to 16
 _CLIPPED_SHARE = 0.125  # of a reduced pixel
@@ -44,10 +46,10 @@ Window = tuple[slice, slice]
 
 
 def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Picture:
-    """Read a photo with its mask, light and landmarks.
+    """Read a photo with its mask, box, camera, light and landmarks.
 
     On a rig the picture has the shape `grid_shape(options.frame, resolution)`. Otherwise it is
-    cropped round the mask or landmarks and reduced, but never enlarged. A photo without a mask
+    cropped round the mask, box or landmarks and reduced, but never enlarged. A photo without a mask
     file takes its mask from its transparency.
 
     Raises `InputError` with a cause and a remedy, to which the caller adds the photo's name.
@@ -57,11 +59,14 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     def view(mask: Array | None) -> tuple[Window, Size]:
         if options.registration == "rig":
             return _whole(size), _rig_shape(size, options, resolution)
-        return _choose_view(size, mask, landmarks, resolution)
+        return _choose_view(
+            size, mask, box, landmarks, resolution * _whole_side(options), resolution
+        )
 
     with open_image(file.path) as image:
         size = turned_size(image.size, image.orientation)
         _check_landmarks(landmarks, size)
+        box = file.box and checked_box(file.box, size)
         mask = None if file.mask is None else read_matching_mask(file.mask, size)
         # Formats that can be reduced have no transparency, so their view is known already.
         factor = _reduction(image, *view(mask)) if image.reductions else 1
@@ -82,7 +87,31 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     landmarks = (landmarks - (columns.start, rows.start) + 0.5) * scale - 0.5
     light = np.array(file.light or (np.nan,) * 3, np.float32)
     light /= np.linalg.norm(light)
-    return Picture(radiance, clipped, mask, light, landmarks.astype(np.float32))
+    corner = np.array([columns.start, rows.start])
+    camera, focal_error = _camera(file, image, size)
+    return Picture(
+        radiance,
+        clipped,
+        mask,
+        light,
+        landmarks.astype(np.float32),
+        (np.array(box or [np.nan] * 4) - [*corner, 0, 0]) * np.tile(scale, 2),
+        np.append(camera.resized(corner, scale), focal_error),
+        np.append(corner, np.reciprocal(scale)),
+    )
+
+
+def _camera(file: PhotoFile, image: ImageFile, size: Size) -> tuple[Camera, float]:
+    """The photo's camera and the error of its focal length, as `Picture.lens` has them."""
+    if file.camera is not None:
+        return Camera(*file.camera), 0.0
+    focal, error = (image.focal, _EXIF_ERROR) if image.focal else (max(size), np.nan)
+    return Camera(focal, focal, (size[1] - 1) / 2, (size[0] - 1) / 2), error
+
+
+def _whole_side(options: Options) -> int:
+    """The long side of a photo in which the object has yet to be found."""
+    return _SCENE_SIDE if options.registration == "auto" else _LONG_SIDE
 
 
 def _reduction(image: ImageFile, window: Window, shape: Size) -> int:
@@ -129,10 +158,9 @@ def _rig_shape(size: Size, options: Options, resolution: int) -> Size:
     # Either size may have been rounded from the other by up to a pixel.
     same_aspect = abs(size[0] * frame[1] - size[1] * frame[0]) < max(*size, *frame)
     if size != frame and not (same_aspect and options.pixel_size is None):
-        other = "add landmarks" if options.material == "glass" else "set `registration: auto`"
         raise InputError(
             f"it is {size_text(size)} but the rig's frame is {size_text(frame)}. "
-            f"Give the photo uncropped and unscaled, or {other}"
+            f"Give the photo uncropped and unscaled, or set `registration: auto`"
         )
     return grid_shape(frame, resolution)
 
@@ -142,7 +170,12 @@ def _whole(size: Size) -> Window:
 
 
 def _choose_view(
-    size: Size, mask: Array | None, landmarks: Array, resolution: int
+    size: Size,
+    mask: Array | None,
+    box: Box | None,
+    landmarks: Array,
+    whole_side: int,
+    resolution: int,
 ) -> tuple[Window, Size]:
     """The part of a photo to keep, and the size to which it is reduced."""
     scale = 0.0
@@ -151,6 +184,9 @@ def _choose_view(
         low, high = np.transpose(spans)
         margin = _MASK_MARGIN * (max(high - low) + 1)
         window = _window(low - margin, high + 1 + margin, size)
+    elif box is not None and not len(landmarks):
+        low, margin = np.array(box[1::-1]), _BOX_MARGIN * max(box[2:])
+        window = _window(low - margin, low + box[:1:-1] + margin, size)
     elif len(landmarks):
         low, high = landmarks.min(axis=0)[::-1], landmarks.max(axis=0)[::-1]
         scale = min(1.0, _LANDMARK_SPAN * resolution / max(*(high - low), 1.0))
@@ -158,7 +194,7 @@ def _choose_view(
         reach = _LONGEST_SIDE * resolution / scale / 2
         window = _window(centre - reach, centre + reach, size)
     else:
-        window = _whole(size)
+        return _whole(size), grid_shape(size, whole_side)
     height, width = (part.stop - part.start for part in window)
     long_side = max(_LONG_SIDE * resolution, round(scale * max(height, width)))
     return window, grid_shape((height, width), min(long_side, _LONGEST_SIDE * resolution))

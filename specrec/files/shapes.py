@@ -1,5 +1,7 @@
 """The one way from a scan's file to its shape on the working grid."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from specrec.dataset.model import Options, ScanFile
@@ -12,7 +14,7 @@ from specrec.files.scans_spatial import read_spatial
 from specrec.geometry.placement import Staging, upright_axes
 from specrec.geometry.shapes import shape_from_cloud, shape_from_mesh
 from specrec.geometry.support import Warn, ignore
-from specrec.scene import Shape
+from specrec.scene import ANY_SIDE, Shape
 
 
 def read_shape(scan: ScanFile, options: Options, *, resolution: int, warn: Warn = ignore) -> Shape:
@@ -26,7 +28,7 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int, warn: Warn 
         frame=options.frame if options.registration == "rig" else None,
         pixel_size=options.pixel_size,
         glass=options.material == "glass",
-        turntable=options.registration == "turntable",
+        any_side=options.registration in ANY_SIDE,
     )
     if options.registration == "rig" and options.frame is None:
         raise InputError("a rig takes its frame from the photos. Add one that can be read")
@@ -45,9 +47,15 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int, warn: Warn 
     axes = upright_axes(options.up, options.front)
     vertices = vertices @ axes.T.astype(vertices.dtype)
     landmarks = np.reshape(scan.landmarks, (-1, 3)) @ axes.T
+    paint = spatial.paint and (spatial.paint.points @ axes.T, spatial.paint.albedo)
     if len(faces):
-        return shape_from_mesh(vertices, faces, landmarks, staging, warn)
-    return shape_from_cloud(vertices, landmarks, staging, warn)
+        shape = shape_from_mesh(vertices, faces, landmarks, staging, warn, paint)
+    else:
+        shape = shape_from_cloud(vertices, landmarks, staging, warn, paint)
+    assert shape.to_scan is not None
+    turned_back = np.eye(4)
+    turned_back[:3, :3] = axes.T
+    return replace(shape, to_scan=turned_back @ shape.to_scan)
 
 
 def _read_map_shape(scan: ScanFile, options: Options, staging: Staging, warn: Warn) -> Shape:

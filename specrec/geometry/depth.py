@@ -4,10 +4,10 @@ import numpy as np
 from scipy import ndimage
 
 from specrec.errors import InputError
+from specrec.geometry.solids import STEP
 from specrec.geometry.vectors import unit
 from specrec.scene import Array, Surface
 
-STEP = 8.0  # a slope beyond which neighbouring pixels lie on different surfaces
 _SLOPE_NOISE = 0.03  # what smoothing may leave
 _STEEPEST = 5.0  # the median slope; a ball's is 1
 _FLATTEST = 1.5e-3  # depth over width; a coin's relief is 0.01

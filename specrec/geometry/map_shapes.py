@@ -5,13 +5,13 @@ from scipy import ndimage
 
 from specrec.errors import InputError
 from specrec.geometry.denoise import denoise_normals
-from specrec.geometry.depth import STEP, check_depth_units, depth_surface
+from specrec.geometry.depth import check_depth_units, depth_surface
 from specrec.geometry.holes import fill_holes
 from specrec.geometry.normal_maps import check_axes, decode_normals
 from specrec.geometry.placement import Staging, grid_points, map_window, place
 from specrec.geometry.shapes import view_mesh
+from specrec.geometry.solids import STEP, surface_mesh
 from specrec.geometry.support import SAMPLES, Warn, find_support, ignore
-from specrec.geometry.topology import lattice_faces
 from specrec.geometry.vectors import lengths, unit
 from specrec.scene import Array, Mesh, Shape, Surface
 
@@ -24,11 +24,6 @@ def shape_from_normals(
     values: Array, mask: Array | None, landmarks: Array, staging: Staging, *, normal_y: str
 ) -> Shape:
     """`values` is (h, w, 3) as stored, and `landmarks` (k, 2) are in its pixels."""
-    if staging.turntable:
-        raise InputError(
-            "a normal map has no depth, so it cannot be turned. "
-            "Give a mesh or cloud, or use `registration: auto`"
-        )
     normals, known = decode_normals(values)
     if normal_y == "down":
         normals[..., 1] *= -1
@@ -72,12 +67,12 @@ def shape_from_depth(
     quantum = np.diff(levels).min() / pixel if len(levels) > 8 else 0.0
     surface = depth_surface(height[..., 0] * np.float32(zoom), known, quantum=quantum * zoom)
     surface = fill_holes(surface, within=mask)
-    mesh = _surface_mesh(surface)
+    mesh = surface_mesh(surface)
     surface.normals[surface.mask] = denoise_normals(mesh.vertices, mesh.faces, mesh.normals)
     shape = _finish(surface, landmarks, reduced, staging)
-    if not staging.turntable:
+    if not staging.any_side:
         return shape
-    mesh = _surface_mesh(shape.surface)
+    mesh = surface_mesh(shape.surface)
     to_grid = place(mesh.vertices, staging)
     points = to_grid(grid_points(shape.landmarks, staging.grid))
     return view_mesh(Mesh(to_grid(mesh.vertices), mesh.faces, mesh.normals), points, staging)
@@ -188,16 +183,3 @@ def _finish(surface: Surface, landmarks: Array, window: Window, staging: Staging
     heights = ndimage.map_coordinates(height[*nearest], landmarks.T[::-1], order=1, mode="nearest")
     points = np.column_stack([landmarks, heights]).astype(np.float32)
     return Shape(Surface(normals, mask, height, back), points)
-
-
-def _surface_mesh(surface: Surface) -> Mesh:
-    """Join neighbouring pixels, but not across a step in depth."""
-    mask = surface.mask
-    rows, columns = np.nonzero(mask)
-    points = grid_points(np.column_stack([columns, rows, surface.height[mask]]), mask.shape)
-    faces = lattice_faces(*mask.shape)
-    faces = (np.cumsum(mask, dtype=np.int32) - 1)[faces[mask.flat[faces].all(axis=1)]]
-    faces = faces[np.ptp(points[faces, 2], axis=1) < STEP]
-    if not len(faces):
-        raise InputError("the depth map is too steep to be a surface. Check `pixel_size`")
-    return Mesh(points, faces, surface.normals[mask])

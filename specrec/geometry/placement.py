@@ -7,11 +7,8 @@ import numpy as np
 
 from specrec.errors import InputError
 from specrec.geometry.grid import grid_shape
-from specrec.geometry.vectors import bounds
+from specrec.geometry.vectors import bounds, lengths
 from specrec.scene import Array
-
-MAX_TILT = 25.0
-"""A turntable mesh fits its grid at up to this many degrees of tilt."""
 
 _MARGIN = 1 / 32  # of the grid, on each side
 
@@ -24,7 +21,7 @@ class Staging:
     frame: tuple[int, int] | None = None  # a rig's photo height and width
     pixel_size: float | None = None  # scan units per pixel of the frame, or else of a depth map
     glass: bool = False
-    turntable: bool = False
+    any_side: bool = False
 
     @property
     def on_rig(self) -> bool:
@@ -53,6 +50,10 @@ class Placement:
     def __call__(self, points: Array) -> Array:
         return (points - self.centre) * self.scale
 
+    def inverse(self) -> Array:
+        """The (4, 4) matrix from grid pixels back to upright scan units."""
+        return np.vstack([np.column_stack([np.diag(1 / self.scale), self.centre]), [0, 0, 0, 1]])
+
 
 def upright_axes(up: str, front: str) -> Array:
     """The rotation that takes the scan's axes, such as "z" and "-y", to y and z."""
@@ -67,11 +68,8 @@ def place(points: Array, staging: Staging) -> Placement:
     if staging.frame is not None:
         return _place_in_frame(low, high, staging.frame, staging)
     extent = size[:2].max()
-    if staging.turntable:
-        radii = np.hypot(points[:, 0] - centre[0], points[:, 2] - centre[2])
-        heights = np.abs(points[:, 1] - centre[1])
-        tilts = np.minimum(np.arctan2(radii, heights), math.radians(MAX_TILT))
-        extent = 2 * max(radii.max(), (heights * np.cos(tilts) + radii * np.sin(tilts)).max())
+    if staging.any_side:
+        extent = 2 * lengths(points - centre).max()
     if extent == 0:
         raise InputError("the scan has no extent from the front. Check `up` and `front`")
     return Placement(centre, np.full(3, staging.span / extent))

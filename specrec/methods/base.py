@@ -42,7 +42,8 @@ class Explanation:
 @dataclass(frozen=True)
 class Verdict:
     label: Literal["match", "ambiguous", "unknown"]
-    confidence: float  # higher is surer; orders photos for precision against coverage
+    confidence: float  # the probability that the best object is the right one
+    reason: str = ""  # why it is no match; `{runner_up}` stands for that object's name
 
 
 class Method(ABC):
@@ -51,7 +52,7 @@ class Method(ABC):
     A pair's score depends on that object and photo alone, never on the rest of the call.
     """
 
-    material: ClassVar[Material] = "opaque"
+    material: ClassVar[Material | Literal["any"]] = "opaque"
     needs: ClassVar[Literal["nothing", "albedo or reference", "reference"]] = "reference"
     runs_by_default: ClassVar[bool] = True
     seconds_per_pair: ClassVar[float] = 1e-5  # rough, at 128 pixels; sizes cluster jobs
@@ -65,7 +66,10 @@ class Method(ABC):
 
     @property
     def shortlist(self) -> int:
-        """If positive, `score` is only a first look, and `explain` rescores this many leaders."""
+        """If positive, `score` is only a first look, and `explain` rescores this many leaders.
+
+        Off a rig, if no more objects than this have a pose, the poses' costs are the first look.
+        """
         return 0
 
     @abstractmethod

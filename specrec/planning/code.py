@@ -9,7 +9,7 @@ from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
-SEARCH_MODULE = "specrec.pose.search"
+SEARCH_MODULE = "specrec.pose.atlas"
 
 _ROOT = Path(__file__).parents[2]
 _USERS_FILES: dict[str, Path] = {}  # of modules that may not have been imported yet

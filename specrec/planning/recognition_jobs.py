@@ -1,13 +1,16 @@
 """The jobs that take one dataset from its files to its predictions. The rules connect them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from specrec.config import Config
-from specrec.dataset.model import Dataset, Problem
+from specrec.dataset.model import Dataset, PhotoFile, PhotoRow, Problem
+from specrec.dataset.paths import shown
+from specrec.evaluation.bop_names import results_name
+from specrec.files.weights import NO_SEGMENTER
 from specrec.geometry.grid import grid_shape
 from specrec.methods.registry import class_path, method_class, method_folder
 from specrec.planning import costs
@@ -16,8 +19,7 @@ from specrec.planning.groups import Group, regroup
 from specrec.planning.history import History
 from specrec.planning.jobs import JobList
 from specrec.planning.selection import select_methods
-
-_MODEL_FOR_EACH_POSE = ("turntable",)  # these registrations store no models
+from specrec.scene import ANY_SIDE
 
 
 class RecognitionJobs(JobList):
@@ -30,7 +32,9 @@ class RecognitionJobs(JobList):
         config: Config,
         folder: str,
         before: History,
+        weights: str | None = None,
     ) -> None:
+        """`weights` is a digest of the segmenter's, if they are there and may be needed."""
         options = dataset.options
         self._on_rig = options.registration == "rig"
         super().__init__(folder, digests, "specrec.pose" if self._on_rig else None)
@@ -38,12 +42,15 @@ class RecognitionJobs(JobList):
         self.variants, self.protocols, self.left_out = select_methods(dataset, config)
         side = config.resolution
         height, width = grid_shape(options.frame, side) if options.frame else (side, side)
-        self._costs = costs.Costs(options.registration, height * width, config.alignment.shortlist)
+        self._costs = costs.Costs(
+            options.registration, height * width, config.alignment.shortlist, options.find == "all"
+        )
         self._reading = {"options": asdict(options), "resolution": side}
         self._posing = self._reading | (
             {} if self._on_rig else {"alignment": asdict(config.alignment)}
         )
 
+        self._segmenting = {"segmenter": config.segmenter, "weights": weights}
         self._blocks = self._add_objects(before)
         self._retired = {block.name: block.retired for block in self._blocks}
         self._batches = self._add_photos(before)
@@ -83,15 +90,19 @@ class RecognitionJobs(JobList):
                 "render_scans",
                 costs.reading([sizes[name] for name in names]),
                 self._reading,
-                sources={name: scans[name] for name in names},
+                sources={name: (scans[name], rows[name].material) for name in names},
                 members=names,
                 block=block.name,
             )
-            pictures = [_size(file.path) for name in names for *_, file in references[name]]
+            files = [file for name in names for *_, file in references[name]]
+            segmenting = self._segmenting_of(
+                [*files, *filter(None, (rows[n].albedo for n in names))]
+            )
+            pictures = [_size(file.path) for file in files]
             self.add(
                 "enrol_objects",
-                self._costs.enrolling(pictures, len(names)),
-                self._posing | {"protocols": self.dataset.protocols},
+                self._costs.enrolling(pictures, len(names), segments=bool(segmenting["weights"])),
+                self._posing | segmenting | {"protocols": self.dataset.protocols},
                 sources={name: looks[name] for name in names},
                 members=names,
                 block=block.name,
@@ -114,9 +125,32 @@ class RecognitionJobs(JobList):
                 batch=batch.name,
             )
             if not self._on_rig:
-                cost = self._costs.posing(len(batch.members), len(dataset.objects))
-                self.add("find_poses", cost, self._posing, retired=self._retired, batch=batch.name)
+                self._add_search(batch, {name: files[name] for name in batch.members})
         return batches
+
+    def _add_search(self, batch: Group, files: Mapping[str, PhotoFile]) -> None:
+        segmenting = self._segmenting_of(files.values())
+        cost = self._costs.proposing(len(files), segments=bool(segmenting["weights"]))
+        self.add("find_regions", cost, self._reading | segmenting, batch=batch.name)
+        targets = {
+            name: dict(file.targets) for name, file in files.items() if file.targets is not None
+        }
+        cost = self._costs.posing(len(files), len(self.dataset.objects))
+        self.add(
+            "find_poses",
+            cost,
+            self._posing,
+            sources=targets,
+            retired=self._retired,
+            batch=batch.name,
+        )
+
+    def _segmenting_of(self, files: Collection[PhotoFile]) -> dict[str, Any]:
+        """A job that cannot use the segmenter is not redone for another."""
+        is_used = self._segmenting["weights"] or not all(file.mask for file in files)
+        return (
+            self._segmenting if files and is_used else {"segmenter": NO_SEGMENTER, "weights": None}
+        )
 
     def _add_method(self, label: str) -> dict[str, Any]:
         """Plan one method, and return the gallery's account of it."""
@@ -131,7 +165,9 @@ class RecognitionJobs(JobList):
             code, folder = [kind.__module__], method_folder(label)
             self.add(rule, cost, base | settings, code=code, method=folder, **more)
 
-        if self.dataset.options.registration not in _MODEL_FOR_EACH_POSE:
+        if (
+            self.dataset.options.registration not in ANY_SIDE
+        ):  # there each pose has a model of its own
             for block in self._blocks:
                 cost = self._costs.preparing(len(block.members) * len(protocols))
                 add("prepare_models", cost, {}, block=block.name)
@@ -153,6 +189,8 @@ class RecognitionJobs(JobList):
             "protocols": self.dataset.protocols,
             "landmarks": self.dataset.landmarks,
             "top": self._config.top,
+            "segmenter": self._config.segmenter,
+            "materials": sorted({row.material for row in self.dataset.objects}),
             "search_code": None if self._on_rig else code_fingerprint(SEARCH_MODULE),
             "methods": methods,
         }
@@ -160,19 +198,44 @@ class RecognitionJobs(JobList):
 
     def _add_evaluation(self) -> None:
         dataset = self.dataset
-        truth = [{k: v for k, v in vars(row).items() if k != "file"} for row in dataset.photos]
+        truth = [
+            {k: v for k, v in vars(row).items() if k != "file"} | _hints(row)
+            for row in dataset.photos
+        ]
+        posed = {each.object for row in dataset.photos for each in row.truth or ()}
+        infos = {row.name: (row.scan.path, dataset.models.get(row.name)) for row in dataset.objects}
+        splits = sorted({row.bop.split for row in dataset.photos if row.bop})
+        bop = [
+            (results_name(label, dataset.name, split), label, split)
+            for label in self.protocols
+            for split in splits
+        ]
         self.add(
             "evaluate_dataset",
             self.tabulating,
-            {"dataset": dataset.name, "protocols": self.protocols},
+            {
+                "dataset": dataset.name,
+                "protocols": self.protocols,
+                "find": dataset.options.find,
+                "bop": bop,
+            },
             sources={
                 "photos": truth,
                 "retired": {batch.name: batch.retired for batch in self._batches},
-                "refused": {each.file: _text(each) for each in dataset.refused},
+                "refused": [(each.file, _text(each)) for each in dataset.refused],
+                "models": {name: info for name, info in infos.items() if name in posed},
+                "scans": {
+                    row.name: shown(row.scan.path, dataset.folder) for row in dataset.objects
+                },
+                "others": [path for path in self._config.compare if splits],
                 "warnings": _warnings(dataset.problems),
             },
             retired=self._retired,
         )
+        names = ["detections.csv"] * (dataset.options.find == "all") + [
+            f"bop/{name}" for name, *_ in bop
+        ]
+        self.jobs[-1].outputs = [f"{self.folder}/{name}" for name in names]
         live = {
             "batch": [batch.name for batch in self._batches],
             "block": list(self._retired),
@@ -198,6 +261,17 @@ class RecognitionJobs(JobList):
             "sweeps": {label: each.swept for label, each in self.variants.items() if each.swept},
         }
         self.add("report_dataset", self.tabulating, about, retired=self._retired)
+
+
+def _hints(row: PhotoRow) -> dict[str, Any]:
+    """What evaluation needs of a query's file. It opens the photo only to score poses in it."""
+    path = {"path": row.file.path} if row.truth else {}
+    return {
+        "box": row.file.box,
+        "camera": row.file.camera,
+        "is_targeted": row.file.targets is not None,
+        **path,
+    }
 
 
 def _warnings(problems: Iterable[Problem]) -> list[tuple[str, str]]:

@@ -140,10 +140,11 @@ class Plan:
 
     def _name_files(self, job: Job) -> None:
         rule = getattr(self._rules, job.rule)
-        job.log, *job.outputs = (
+        job.log, *named = (
             str(Path(str(pattern).format(**job.wildcards)).relative_to(self.results))
             for pattern in (*rule.log, *rule.output)
         )
+        job.outputs = named + job.outputs  # those that only some datasets have
         if job.rule == "write_gallery":  # Snakemake would delete it before it is replaced
             job.outputs.append(f"{job.wildcards['dataset']}/{GALLERY}")
 

@@ -1,5 +1,6 @@
 """Which datasets and methods a run covers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from specrec.files.fingerprints import digest_files
 from specrec.methods.registry import METHODS, method_class
 
 
-def open_dataset(folder: Path, cache: Path | None = None) -> tuple[Dataset, dict[Path, str]]:
-    """Load a dataset and digest its files, or raise with what the quick checks find."""
+def open_dataset(
+    folder: Path, cache: Path | None = None, others: Sequence[Path] = ()
+) -> tuple[Dataset, dict[Path, str]]:
+    """Load a dataset, digest its files and `others`, or raise with what the quick checks find."""
     dataset = load_dataset(folder)
-    digests = digest_files(files_of(dataset), cache)
+    digests = digest_files([*files_of(dataset), *others], cache)
     problems = (*dataset.problems, *find_copies(dataset, digests))
     if errors := [str(problem) for problem in problems if problem.severity == "error"]:
         raise InputError("\n  ".join([f"{folder} cannot be used:", *capped(errors)]))
@@ -29,6 +32,7 @@ def files_of(dataset: Dataset) -> list[Path]:
         *(row.albedo for row in dataset.objects if row.albedo),
     ]
     named = [path for file in files for path in (file.path, file.mask) if path]  # type: ignore[attr-defined]
+    named += [info.mesh for info in dataset.models.values() if info.mesh]
     return named + [path for row in dataset.objects for path in row.scan.side_files]
 
 
@@ -43,7 +47,9 @@ def select_methods(
     protocols, left_out = {}, {}
     for name, variant in variants.items():
         method = method_class(variant.name)
-        if method.material != dataset.options.material:
+        if method.material != "any" and any(
+            row.material != method.material for row in dataset.objects
+        ):
             if requested:
                 left_out[name] = f"for {method.material} objects only"
         elif requested or method.runs_by_default:

@@ -6,9 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from specrec.config import Config
-from specrec.dataset.model import absolute
+from specrec.dataset.model import Dataset, absolute
 from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_FOLDER
 from specrec.errors import InputError
+from specrec.files.fingerprints import digest_files, digest_value
+from specrec.files.weights import NO_SEGMENTER, find_weights, weight_files
 from specrec.planning.costs import Cost
 from specrec.planning.history import places_of, read_history, refuse_another_dataset
 from specrec.planning.job import STATE
@@ -30,6 +32,8 @@ _PAPER_METHODS = {
 def plan_all(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList]:
     """Recognition on every dataset, then the tables and the report."""
     plans = []
+    if not config.datasets:  # the demo needs no download
+        config = config.model_copy(update={"segmenter": NO_SEGMENTER})
     for source in config.datasets or DEMO_DATASETS:
         folder = name_for_snakemake(config.results, absolute(source).name)
         plan = _plan_dataset(source, config, folder)
@@ -50,7 +54,7 @@ def plan_all(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList
     closing, folders = JobList(), [plan.folder for plan in plans]
     closing.add("write_tables", Cost(), {"datasets": folders})
     shared = config.model_dump(
-        mode="json", exclude={"datasets", "results", "methods", "settings", "paper"}
+        mode="json", exclude={"datasets", "results", "methods", "settings", "paper", "compare"}
     )
     own = {label: plan.variants[label].settings for plan in plans for label in plan.protocols}
     closing.add("write_report", Cost(), shared | own, sources=folders)
@@ -78,10 +82,24 @@ TARGETS = {"all": plan_all, "paper": plan_paper}
 
 def _plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
     results = config.results
-    dataset, digests = open_dataset(source, results / STATE / "digests" / f"{folder}.json")
-    plan = RecognitionJobs(dataset, digests, config, folder, read_history(results, folder))
+    dataset, digests = open_dataset(
+        source, results / STATE / "digests" / f"{folder}.json", config.compare
+    )
+    plan = RecognitionJobs(
+        dataset, digests, config, folder, read_history(results, folder), _weights(dataset, config)
+    )
     plan.history.places = places_of(source, results)
     return plan
+
+
+def _weights(dataset: Dataset, config: Config) -> str | None:
+    """Fetch the segmenter if a photo may need it, since a cluster's jobs never download."""
+    if dataset.options.registration != "auto" or all(row.file.mask for row in dataset.photos):
+        return None
+    if (folder := find_weights(config.segmenter, download=True)) is None:
+        return None
+    cache = config.results / STATE / "digests" / ".segmenter.json"
+    return digest_value(list(digest_files(weight_files(folder), cache).values()))
 
 
 def _plan_experiment(role: str, config: Config) -> RecognitionJobs:

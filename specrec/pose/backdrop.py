@@ -1,72 +1,49 @@
 """Tell the object from the backdrop, roughly: enough to say where the search should look."""
 
-from dataclasses import dataclass, replace
-
 import cv2
 import numpy as np
 
-from specrec.scene import Array, Picture
+from specrec.pose.retrieval import centre_and_radius
+from specrec.scene import Array, Region
 
 _SIDE = 96  # pixels on the long side of the copy that is examined
 _LEAST_DIFFERENCE = 0.05  # of the object's area
 _CONTRASTS = 0.1, 0.3  # that the two regions need, as shares of the object's own
 _LEAST_AREA = 20  # in pixels of that copy
-_MASK_SLACK = 5.0  # pixels by which a mask may be too tight
+_PLAIN = 0.1  # the typical difference of log radiance between places on a plain border
 
 
-@dataclass(frozen=True)
-class Region:
-    """Where the object seems to be. The part of it that lies in shadow may be missing."""
-
-    weight: Array  # 0 on the backdrop to 1 on the object; covers the picture, with fewer pixels
-    centre: complex  # column + i row in the picture
-    radius: float  # RMS distance from the centre, in the picture's pixels
-
-
-def find_regions(picture: Picture) -> list[Region]:
-    """The user's mask, or else what differs from the picture's border; empty if nothing does.
+def against_backdrop(radiance: Array, left: int = 0, top: int = 0) -> list[Region]:
+    """What differs from the border of a window, which starts at `left` and `top`. May be empty.
 
     A dark or faint patch may be part of the object, or its shadow or glow on the backdrop. Where
     that matters there are two regions: one with such patches, then one without. Before a black
     backdrop a third may follow, which guesses at a side that lies in shadow.
     """
-    height, width = picture.clipped.shape
-    shrink = min(1.0, _SIDE / max(height, width))
-    size = max(1, round(width * shrink)), max(1, round(height * shrink))
-    if min(size) < 8:
+    small = _reduced(radiance)
+    if min(small.shape[:2]) < 8:
         return []
-    if picture.mask is None:
-        small = cv2.resize(picture.radiance, size, interpolation=cv2.INTER_AREA)
-        wide, narrow = map(_main_parts, _distances_from_backdrop(small), _CONTRASTS)
-        weights = [wide, narrow, _with_dark_side(wide, narrow, small)]
-    else:
-        weights = [cv2.resize(picture.mask.astype("f4"), size, interpolation=cv2.INTER_AREA)]
-    regions: list[Region] = []
-    for weight in weights:
-        if weight.sum() < _LEAST_AREA:
-            continue
-        centre, radius = centre_and_radius(weight)
-        column, row = (centre.real + 0.5) * width / size[0], (centre.imag + 0.5) * height / size[1]
-        if not regions or abs(weight - regions[-1].weight).sum() > _LEAST_DIFFERENCE * weight.sum():
-            regions.append(Region(weight, complex(column - 0.5, row - 0.5), radius / shrink))
-    return regions
+    wide, narrow = map(_main_parts, _distances_from_backdrop(small), _CONTRASTS)
+    weights: list[Array] = []
+    for weight in (wide, narrow, _with_dark_side(wide, narrow, small)):
+        is_new = not weights or abs(weight - weights[-1]).sum() > _LEAST_DIFFERENCE * weight.sum()
+        if is_new and (weight > 0.5).sum() >= _LEAST_AREA:
+            weights.append(weight)
+    return [Region(cv2.resize(weight, radiance.shape[1::-1]), left, top) for weight in weights]
 
 
-def without_mask(picture: Picture, mask: Array) -> Picture:
-    """Read a mask as only enclosing the object: hide what lies well outside it, then drop it."""
-    distance = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3)
-    rim = (distance > _MASK_SLACK / 2) & (distance <= _MASK_SLACK)
-    backdrop = np.median(picture.radiance[rim], axis=0) if rim.any() else np.float32(0)
-    fade = np.clip(distance / _MASK_SLACK - 1, 0, 1)[..., None]
-    return replace(picture, radiance=picture.radiance * (1 - fade) + backdrop * fade, mask=None)
+def is_plain(radiance: Array) -> bool:
+    """Whether the border of a window is even enough for `against_backdrop` to be relied on."""
+    small = np.maximum(_reduced(radiance), 0)
+    logs = np.log1p(small / black_level(small))
+    rim = np.concatenate([logs[0], logs[:, -1], logs[-1, ::-1], logs[::-1, 0]])
+    return bool(np.quantile(np.abs(rim - np.roll(rim, 5, axis=0)).max(axis=1), 0.75) < _PLAIN)
 
 
-def centre_and_radius(weight: Array) -> tuple[complex, float]:
-    """The centroid of an image as column + i row, and the RMS distance from it."""
-    moments = cv2.moments(weight)
-    area = moments["m00"]
-    spread = (moments["mu20"] + moments["mu02"]) / area
-    return complex(moments["m10"], moments["m01"]) / area, float(np.sqrt(spread + 1 / 6))
+def _reduced(radiance: Array) -> Array:
+    shrink = min(1.0, _SIDE / max(radiance.shape[:2]))
+    size = [max(1, round(side * shrink)) for side in radiance.shape[1::-1]]
+    return cv2.resize(radiance, size, interpolation=cv2.INTER_AREA)
 
 
 def black_level(radiance: Array) -> float:
@@ -130,7 +107,7 @@ def _with_dark_side(wide: Array, weight: Array, radiance: Array) -> Array:
     if not (weight * grey).any():
         return weight
     centre, radius = centre_and_radius(weight)
-    away = centre - centre_and_radius(weight * grey)[0]
+    away = complex(*(centre - centre_and_radius(weight * grey)[0]))
     if abs(away) < 0.08 * radius:
         return weight
     extended = weight

@@ -1,75 +1,125 @@
-"""First guesses at every shape's pose: from the landmarks, or from a coarse search."""
+"""First guesses at poses: from the stored views that look like a region, or from a pose's turns."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from specrec.pose.backdrop import Region, find_regions
-from specrec.pose.camera import fit_similarity
-from specrec.pose.coarse import CoarseSearch
-from specrec.pose.evidence import Evidence, gather_evidence
-from specrec.pose.terms import plain_poses
-from specrec.scene import Array, Picture
+from specrec.pose.atlas import Atlas
+from specrec.pose.cues import Cues
+from specrec.pose.fits import Fits
+from specrec.pose.projection import aimed_at
+from specrec.pose.retrieval import Index, centre_and_radius, describe
+from specrec.scene import Array, Camera
 
-_OVERSIZE = 1.1
+_BOUNDED, _JITTERED = 12_000, 1_500  # views that are tried at every roll, and then in every frame
+_HUE_WEIGHT, _USUAL_HUE, _WORST_HUE = 8.0, 0.002, 0.02  # for squared differences of hue
+_CROWDING = 0.01  # what an object's starts lose, for each e-fold of their number
+_RING = np.exp(2j * np.pi * np.arange(6) / 6)
+
+FRAMES = np.array(
+    [
+        *((0, 0, scale) for scale in (1, 0.94, 1.08)),
+        *((0.08 * z.real, 0.08 * z.imag, 1.0) for z in _RING),
+        *((0.2 * z.imag, 0.2 * z.real, 1.1) for z in _RING),
+    ]
+)
+"""Centres and sizes, in RMS radii, that an object may have if its region errs or it is hidden."""
 
 
-@dataclass(frozen=True)
-class Start:
-    """The same number of guesses for each of n surfaces."""
+class Retriever:
+    """All the stored views of a gallery."""
 
-    evidence: Evidence
-    clicks: Array  # (k,) the picture's landmarks in the evidence, as x + iy
-    poses: Array  # (n, guesses, 8)
-    costs: Array  # (n, guesses)
-    readings: Array  # (guesses,) which of the evidence's readings each guess follows
-    reaches: tuple[float, ...]  # how far each step should then look for edges, in pixels
+    def __init__(self, atlases: Sequence[Atlas]) -> None:
+        def joined(name: str) -> Array:
+            return np.concatenate([getattr(atlas, name) for atlas in atlases])
+
+        self._index = Index(
+            [atlas.spectra for atlas in atlases], joined("sizes"), joined("offsets")
+        )
+        self._rotations, self._frames, colours = map(joined, ("rotations", "frames", "colours"))
+        self._owners = np.repeat(np.arange(len(atlases)), [len(atlas.spectra) for atlas in atlases])
+        self._distances = np.array([atlas.distance for atlas in atlases])
+        self._coloured = np.flatnonzero(colours.any(axis=1))
+        self._hues = _hue(colours[self._coloured])
+
+    def starts(
+        self,
+        cues: Cues,
+        mask: Array,
+        camera: Camera,
+        frames: Array,
+        *,
+        count: int,
+        among: Array,
+        colour: bool,
+    ) -> Fits:
+        """Poses at which the objects marked in `among` look most like a mask and its edges."""
+        aim, centre, radius = _aim(mask, camera)
+        centres, radii = centre + radius * frames[:, :2], radius * frames[:, 2]
+        similarities = np.zeros((len(frames), 3, 3))
+        similarities[:, 0, 0] = similarities[:, 1, 1] = radii
+        similarities[:, :2, 2], similarities[:, 2, 2] = centres, 1
+        queries = describe(
+            mask, cues.field, radius * camera.fx, camera.matrix() @ aim @ similarities
+        )
+
+        prior = np.zeros(len(self._owners), np.float32)
+        misses = np.square(self._hues - _hue(cues.colour)) @ np.ones(2)
+        prior[self._coloured] = -_HUE_WEIGHT * colour * np.minimum(misses - _USUAL_HUE, _WORST_HUE)
+        views = np.flatnonzero(among[self._owners])
+        if len(views) > _BOUNDED:
+            views = views[_highest((self._index.bounds(queries[0]) + prior)[views], _BOUNDED)]
+        if len(views) > _JITTERED:
+            rough = self._index.match(queries[:1], views, peaks=1)
+            views = rough.views[_highest(rough.likeness + prior[rough.views], _JITTERED)]
+        found = self._index.match(queries, views, peaks=3)
+        likeness, owners = found.likeness + prior[found.views], self._owners[found.views]
+        order = np.lexsort((-likeness, owners))
+        places = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+        chosen = order[_highest(likeness[order] - _CROWDING * np.log1p(places), count)]
+
+        views, frame, owners = found.views[chosen], found.frames[chosen], owners[chosen]
+        rolls = Rotation.from_rotvec(found.rolls[chosen, None] * [0, 0, 1]).as_matrix()
+        scales = radii[frame] / self._frames[views, 2]
+        offsets = np.einsum("n,nij,nj->ni", scales, rolls[:, :2, :2], self._frames[views, :2])
+        rays = np.column_stack([centres[frame] - offsets, np.ones(len(views))]) @ aim.T
+        distances = np.maximum(self._distances[owners] / scales, 1.5 / rays[:, 2])
+        return Fits.starting(
+            owners, aim @ rolls @ self._rotations[views], distances[:, None] * rays, camera.fx
+        )
 
 
-def start_from_clicks(picture: Picture, landmarks: Array) -> Start:
-    """The least-squares similarity from each surface's (k, 3) landmarks."""
-    clicks = picture.landmarks @ [1, 1j]
-    radius = 0.75 * float(clicks.std())  # landmarks tend to lie near the outline
-    evidence = gather_evidence(picture, clicks.mean(), radius, find_regions(picture))
-    clicks = clicks * evidence.zoom + evidence.origin
-    factor, shift, _ = fit_similarity(landmarks @ [1, 1j, 0], clicks)
-    poses = plain_poses(factor, shift)[:, None]
-    return Start(
-        evidence, clicks, poses, np.zeros((len(poses), 1)), np.zeros(1, int), (4.0, 3.0, 2.0)
+def spun(fits: Fits, atlases: Sequence[Atlas], turns: int) -> Fits:
+    """Each pose at other turns about its object's roundest axis, which an outline hardly shows."""
+    angles = np.arange(1, turns)[:, None] * 2 * np.pi / turns
+    starts = fits[np.arange(len(fits)).repeat(len(angles))]
+    rows = starts.poses.reshape(-1, len(angles), 13)
+    for item, rotation, poses in zip(fits.objects, fits.rotations, rows, strict=True):
+        point, direction = atlases[item].axis
+        turned = rotation @ Rotation.from_rotvec(angles * direction).as_matrix()
+        poses[:, :9] = turned.reshape(-1, 9)
+        poses[:, 9:12] += (rotation - turned) @ point
+    return starts
+
+
+def _aim(mask: Array, camera: Camera) -> tuple[Array, Array, float]:
+    """A virtual camera that looks at a mask, and the mask's centroid and RMS radius in it."""
+    centre, _ = centre_and_radius(mask)
+    aim = aimed_at(np.append((centre - camera[2:]) / camera.fx, 1))
+    rows, columns = np.divmod(np.flatnonzero(mask.view(bool))[::3], mask.shape[1])
+    rays = (
+        np.column_stack([columns - camera.cx, rows - camera.cy, np.full(len(rows), camera.fx)])
+        @ aim
     )
+    points = rays[:, :2] / rays[:, 2:]
+    return aim, points.mean(axis=0), float(np.sqrt(points.var(axis=0).sum()))
 
 
-def start_from_search(picture: Picture, spectra: Array, frames: Array, rolls: int) -> Start | None:
-    """Each surface's best few rolls in each region. None if the picture shows no object."""
-    regions = find_regions(picture)
-    if not regions:
-        return None
-    radius = float(np.exp(np.mean(np.log([region.radius for region in regions]))))
-    evidence = gather_evidence(picture, regions[-1].centre, radius, regions)
-
-    def guesses(region: Region) -> tuple[Array, Array, Array]:
-        match = CoarseSearch(region, evidence).match(spectra, frames, rolls)
-        # The best comes again, too large: closing in from outside, it meets the true rim before
-        # any painted band that runs beside it.
-        likeness, factor, shift = (values[:, [*range(rolls), 0]] for values in match)
-        factor[:, -1] *= _OVERSIZE
-        return likeness, factor, shift
-
-    matches = [guesses(regions[0])]
-    for before, region in pairwise(regions):
-        matches.append(matches[-1] if _nearly_coincide(before, region) else guesses(region))
-    likeness, factor, shift = map(np.hstack, zip(*matches, strict=True))
-    return Start(
-        evidence,
-        np.zeros(0, complex),
-        plain_poses(factor, shift),
-        -likeness,
-        1 + np.arange(len(regions)).repeat(rolls + 1),
-        (6.0, 4.0, 3.0, 2.0, 2.0),
-    )
+def _hue(roots: Array) -> Array:
+    return (roots[..., ::2] + 0.1 / 3) / (roots.sum(axis=-1, keepdims=True) + 0.1)
 
 
-def _nearly_coincide(first: Region, second: Region) -> bool:
-    difference = abs(first.centre - second.centre) + abs(first.radius - second.radius)
-    return difference < 0.05 * first.radius
+def _highest(values: Array, count: int) -> Array:
+    """The places of the highest values, in rising order of place."""
+    return np.sort(np.argpartition(-values, min(count, len(values)) - 1)[:count])

@@ -1,54 +1,63 @@
 """Bring a picture onto a shape's grid, once its pose is known."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from specrec.compiled import kernel
-from specrec.geometry.render import render_mesh, rotation
-from specrec.pose.camera import project, scale_and_roll
-from specrec.scene import Array, Photos, Picture, Pose, Shape, Surface
+from specrec.geometry.render import FLIP, render_mesh, render_posed, rotation
+from specrec.pose.projection import grid_to_mesh, project, scale_and_roll
+from specrec.scene import Array, Camera, Photos, Picture, Pose, Shape, Surface
 
 _TOWARDS_CAMERA = np.array([0.0, 0.0, 1.0])
 _LEAST_FACING = 0.3  # cosine; a surface seen more obliquely is too smeared to carry over
 _HIDDEN_DEPTH = 0.03  # of the grid's side; a point this far behind the seen surface is hidden
 
 
-def posed_surface(shape: Shape, pose: Pose) -> Surface:
-    """The shape at the pose's turn and tilt."""
-    if shape.mesh is None or pose.turn == pose.tilt == 0:
-        return shape.surface
-    return render_mesh(shape.mesh, shape.surface.mask.shape, turn=pose.turn, tilt=pose.tilt)
+def posed_view(shape: Shape, pose: Pose) -> tuple[Surface, Array | None]:
+    """The shape as a virtual camera aimed at it sees it, upright, and its scan's colours there."""
+    mesh, (height, width) = shape.mesh, shape.surface.mask.shape
+    if mesh is None or pose.is_front:
+        return shape.surface, None
+    if pose.distance == np.inf:
+        return render_mesh(mesh, (height, width), turn=pose.turn, tilt=pose.tilt), None
+    turned, ahead = FLIP[:, None] * rotation(pose.turn, pose.tilt), np.array([0, 0, pose.distance])
+    view = turned, ahead, Camera(pose.distance, pose.distance, (width - 1) / 2, (height - 1) / 2)
+    near = render_posed(mesh, *view, (height, width))
+    is_glass = shape.surface.back_normals is not None
+    behind = render_posed(mesh, *view, (height, width), last=True) if is_glass else None
+    return near.surface(behind), near.albedo
 
 
 def warp_picture(picture: Picture, surface: Surface, pose: Pose) -> Photos:
-    """The picture on the grid of `surface = posed_surface(shape, pose)`, as a batch of one."""
+    """The picture on the grid of the `surface` that `posed_view` gives, as a batch of one."""
     everywhere = np.ones(surface.mask.shape, bool)
-    return _on_grid(picture, surface, pose.camera, everywhere, np.eye(3), pose)
+    photo = _on_grid(picture, surface, pose.camera, everywhere, np.eye(3), pose)
+    return replace(photo, fits=pose.fit[None]) if len(pose.fit) else photo
 
 
 def transfer_picture(
     picture: Picture, shape: Shape, pose: Pose, surface: Surface, target: Pose
 ) -> Photos:
-    """Carry a picture taken at `pose` onto `surface = posed_surface(shape, target)`.
+    """Carry a picture taken at `pose` onto the `surface` that the shape shows at `target`.
 
     It is valid only where its camera saw the surface well, which may be nowhere.
     """
-    if (pose.turn, pose.tilt) == (target.turn, target.tilt):
-        return warp_picture(picture, surface, pose)
     change = rotation(target.turn, target.tilt) @ rotation(pose.turn, pose.tilt).T
     height, width = surface.mask.shape
-    from_axes = np.diag([1.0, -1, 1, 1])
-    from_axes[:2, 3] = (width - 1) / 2, (height - 1) / 2
-    back = np.eye(4)
-    back[:3, :3] = change.T
-    to_source = from_axes @ back @ np.linalg.inv(from_axes)
+    here, there = (
+        grid_to_mesh((height, width), p.turn, p.tilt, p.distance) for p in (target, pose)
+    )
+    to_source = np.linalg.solve(there, here)
 
     rows, columns = np.nonzero(surface.mask & (surface.normals @ change[:, 2] > _LEAST_FACING))
-    points = to_source[:3] @ [columns, rows, surface.height[rows, columns], np.ones(len(rows))]
+    points = to_source @ [columns, rows, surface.height[rows, columns], np.ones(len(rows))]
+    points /= points[3]
     at = (
         np.rint(points[1]).astype(int).clip(0, height - 1),
         np.rint(points[0]).astype(int).clip(0, width - 1),
     )
-    source = posed_surface(shape, pose)
+    source = posed_view(shape, pose)[0]
     seen = np.zeros((height, width), bool)
     seen[rows, columns] = source.mask[at] & (source.height[at] < points[2] + _HIDDEN_DEPTH * width)
     return _on_grid(picture, surface, pose.camera @ to_source, seen, change, pose)
@@ -87,7 +96,7 @@ def _on_grid(
     picture: Picture, surface: Surface, camera: Array, wanted: Array, change: Array, pose: Pose
 ) -> Photos:
     """Resample the `wanted` pixels. `change` takes the pose's directions to the surface's."""
-    factor = scale_and_roll(pose.camera)
+    factor = scale_and_roll(pose.camera, (wanted.shape[1] / 2, wanted.shape[0] / 2))
     roll = factor / abs(factor)
     unroll = np.array([[roll.real, -roll.imag, 0], [roll.imag, roll.real, 0], [0, 0, 1]])
     allowed = np.ones_like(picture.clipped) if picture.mask is None else picture.mask
@@ -139,12 +148,14 @@ def _resample(
                 valid[row, column] = False
                 continue
             red = green = blue = lost = np.float32(0)
+            x_across, x_down = camera[0, 0] - x * camera[2, 0], camera[0, 1] - x * camera[2, 1]
+            y_across, y_down = camera[1, 0] - y * camera[2, 0], camera[1, 1] - y * camera[2, 1]
             for i in range(taps):
                 down = (i * spacing + first) * inverse
                 for j in range(taps):
                     across = (j * spacing + first) * inverse
-                    u = min(max(x + camera[0, 0] * across + camera[0, 1] * down, 0.0), last_x)
-                    v = min(max(y + camera[1, 0] * across + camera[1, 1] * down, 0.0), last_y)
+                    u = min(max(x + x_across * across + x_down * down, 0.0), last_x)
+                    v = min(max(y + y_across * across + y_down * down, 0.0), last_y)
                     c, r = np.uint32(u), np.uint32(v)
                     c1, r1 = np.uint32(c + (u < last_x)), np.uint32(r + (v < last_y))
                     du, dv = np.float32(u - c), np.float32(v - r)

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from specrec.scene import (
+    Array,
     Enrolment,
     GalleryObject,
     Photos,
     Picture,
     Placed,
     Pose,
-    Registration,
     Shape,
     Surface,
 )
 
 # The pose package is imported inside functions, since a rig's jobs should not wait for it.
+
+View = tuple[Surface, Array | None]
+"""A shape at a pose, and its scan's colours there."""
 
 
 def stack_pictures(pictures: Sequence[Picture]) -> Photos:
@@ -33,12 +36,12 @@ def stack_pictures(pictures: Sequence[Picture]) -> Photos:
     return Photos(radiance, valid, clipped & valid, lights, views)
 
 
-def surface_at(shape: Shape, pose: Pose | None) -> Surface:
-    if pose is None:
-        return shape.surface
-    from specrec.pose.warp import posed_surface
+def view_at(shape: Shape, pose: Pose | None) -> View:
+    if pose is None or pose.is_front:
+        return shape.surface, None
+    from specrec.pose.warp import posed_view
 
-    return posed_surface(shape, pose)
+    return posed_view(shape, pose)
 
 
 def photo_at(picture: Picture, surface: Surface, pose: Pose) -> Photos:
@@ -48,27 +51,29 @@ def photo_at(picture: Picture, surface: Surface, pose: Pose) -> Photos:
 
 
 def gallery_object(
-    shape: Shape, enrolment: Enrolment, registration: Registration, pose: Pose | None = None
+    shape: Shape, enrolment: Enrolment, view: View, pose: Pose | None, *, on_rig: bool
 ) -> GalleryObject:
-    """An object as a method sees it: from the front, or at a turntable's `pose`."""
-    surface = surface_at(shape, pose)
+    """An object as a method sees it, in the `view` that it shows at `pose`, or from the front."""
+    surface, paint = view
 
     def on_grid(placed: Placed) -> Photos:
-        if registration == "rig":
+        if on_rig:
             return stack_pictures([placed.picture])
         if placed.pose is None:
             return _unseen(surface)
-        if pose is None:
+        if placed.pose.is_front and (pose is None or pose.is_front):
             return photo_at(placed.picture, surface, placed.pose)
         from specrec.pose.warp import transfer_picture
 
-        return transfer_picture(placed.picture, shape, placed.pose, surface, pose)
+        return transfer_picture(
+            placed.picture, shape, placed.pose, surface, pose or Pose(np.zeros(0))
+        )
 
     references = [on_grid(reference) for reference in enrolment.references]
     return GalleryObject(
         surface,
         Photos.join(references) if references else None,
-        None if enrolment.albedo is None else _filled(on_grid(enrolment.albedo), surface),
+        paint if enrolment.albedo is None else _filled(on_grid(enrolment.albedo), surface),
         enrolment.mirror,
     )
 

@@ -1,17 +1,21 @@
 """One method against one protocol's gallery. All scoring goes through here."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from cachetools import LRUCache
 
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
-from specrec.recognition.grids import gallery_object, photo_at, stack_pictures, surface_at
+from specrec.recognition.grids import View, gallery_object, photo_at, stack_pictures, view_at
 from specrec.recognition.ranking import Candidate, Leaders, Ranking
+from specrec.recognition.whereabouts import locate
 from specrec.scene import Enrolment, GalleryObject, Photos, Picture, Pose, Registration, Shape
 
 Poses = Mapping[str, Pose]
 """One picture's pose for each object on its shortlist."""
+
+NOTHING_FOUND = "no object found"
 
 _MODEL_BYTES = 512 * 2**20
 _SHAPE_BYTES = 256 * 2**20
@@ -33,7 +37,8 @@ class Matcher:
         models: Mapping[str, Model] | None = None,
     ) -> None:
         self.method = method
-        self._registration = registration
+        self._on_rig = registration == "rig"
+        self._latest: tuple[Pose | None, str, View] | None = None
         self._shapes = shapes
         self._enrolments = enrolments
         self._models = models
@@ -45,9 +50,15 @@ class Matcher:
             self._held_shapes[name] = self._shapes[name]
         return self._held_shapes[name]
 
+    def view(self, name: str, pose: Pose | None) -> View:
+        """The object at a pose. The latest is kept, since its model and its photo both need it."""
+        if self._latest is None or self._latest[0] is not pose or self._latest[1] != name:
+            self._latest = pose, name, view_at(self.shape(name), pose)
+        return self._latest[2]
+
     def model(self, name: str, pose: Pose | None = None) -> Model:
-        """The object's model. On a turntable every pose has a model of its own."""
-        if self._registration == "turntable":
+        """The object's model. Every pose but those that show its front has a model of its own."""
+        if pose is not None and not pose.is_front:
             return self.prepare(name, pose)
         if name in self._held_models:
             return self._held_models[name]
@@ -60,7 +71,7 @@ class Matcher:
         """The picture on the object's grid."""
         if pose is None:
             return stack_pictures([picture])
-        return photo_at(picture, surface_at(self.shape(name), pose), pose)
+        return photo_at(picture, self.view(name, pose)[0], pose)
 
     def score(
         self,
@@ -73,6 +84,14 @@ class Matcher:
         """Take a first look at a tile. Off a rig, a pair without a pose scores infinity."""
         values = np.full((len(pictures), len(objects)), np.inf)
         is_bound = np.zeros(values.shape, bool)
+        if poses is not None:
+            # Where the method will rescore every pose, the search's own look serves as the first.
+            is_short = [len(found) <= self.method.shortlist for found in poses]
+            for row in np.flatnonzero(is_short).tolist():
+                values[row] = [
+                    poses[row][name].cost if name in poses[row] else np.inf for name in objects
+                ]
+            poses = [{} if short else found for short, found in zip(is_short, poses, strict=True)]
         calls = (
             self._rig_calls(pictures, objects)
             if poses is None
@@ -87,11 +106,21 @@ class Matcher:
         return self.method.explain(self.model(name, pose), self.photo(picture, name, pose))
 
     def rank(
-        self, picture: Picture, leaders: Leaders, poses: Poses, *, top: int, explained: int
+        self,
+        picture: Picture,
+        leaders: Leaders,
+        poses: Poses,
+        *,
+        top: int,
+        explained: int,
+        advice: str = "",
     ) -> Ranking:
-        """Finish one photo: its `top` objects, of which the first `explained` carry evidence."""
+        """Finish one photo: its `top` objects, of which the first `explained` carry evidence.
+
+        `advice` is added to the reason for any verdict but a match.
+        """
         if not leaders.objects:
-            return Ranking((), Verdict("unknown", -np.inf))
+            return Ranking((), _explained(Verdict("unknown", 0.0, NOTHING_FOUND), (), advice))
         rescored = max(self.method.shortlist, top) if self.method.shortlist else 0
         candidates = []
         for rank, name in enumerate(leaders.objects[: rescored or top]):
@@ -103,15 +132,21 @@ class Matcher:
         candidates.sort(key=lambda candidate: candidate.score)
         explanations = [each.explanation for each in candidates if each.explanation is not None]
         verdict = self.method.judge(explanations, leaders.scores) if rescored else None
-        return Ranking(tuple(candidates[:top]), verdict)
+        name, pose = candidates[0].object, candidates[0].pose
+        found = locate(picture, self.shape(name), self.view(name, pose)[0], pose)
+        return Ranking(
+            tuple(candidates[:top]), verdict and _explained(verdict, candidates, advice), found
+        )
 
     def prepare(self, name: str, pose: Pose | None = None) -> Model:
         return self.method.prepare(self.item(name, pose))
 
     def item(self, name: str, pose: Pose | None = None) -> GalleryObject:
-        """The object as the method sees it. Only a turntable's pose changes that."""
-        turned = pose if self._registration == "turntable" else None
-        return gallery_object(self.shape(name), self._enrolments[name], self._registration, turned)
+        """The object as the method sees it."""
+        view = self.view(name, pose)
+        return gallery_object(
+            self.shape(name), self._enrolments[name], view, pose, on_rig=self._on_rig
+        )
 
     def _rig_calls(
         self, pictures: Sequence[Picture], objects: Sequence[str]
@@ -133,11 +168,18 @@ class Matcher:
         """One model at a time, against the photos that were aligned with it."""
         for column, name in enumerate(objects):
             aligned = [row for row, found in enumerate(poses) if name in found]
-            share_a_model = aligned and self._registration != "turntable"
+            share_a_model = aligned and poses[aligned[0]][name].is_front
             for rows in [aligned] if share_a_model else [[row] for row in aligned]:
                 photos = [self.photo(pictures[row], name, poses[row][name]) for row in rows]
                 model = self.model(name, poses[rows[0]][name])
                 yield np.ix_(rows, [column]), [model], Photos.join(photos)
+
+
+def _explained(verdict: Verdict, candidates: Sequence[Candidate], advice: str) -> Verdict:
+    if verdict.label == "match":
+        return verdict
+    reason = verdict.reason.replace("{runner_up}", "".join(each.object for each in candidates[1:2]))
+    return replace(verdict, reason="; ".join(filter(None, [reason, advice])))
 
 
 def _model_bytes(model: Model) -> int:
@@ -146,4 +188,9 @@ def _model_bytes(model: Model) -> int:
 
 def _shape_bytes(shape: Shape) -> int:
     parts = [shape.surface] if shape.mesh is None else [shape.surface, shape.mesh]
-    return sum(array.nbytes for part in parts for array in vars(part).values() if array is not None)
+    return sum(
+        array.nbytes
+        for part in parts
+        for array in vars(part).values()
+        if isinstance(array, np.ndarray)
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from specrec.methods.base import Explanation, Scores, Verdict
+from specrec.recognition.whereabouts import Whereabouts
 from specrec.scene import Array, Pose
 
 # More than any shortlist, and fixed, so that memory does not grow with the gallery.
@@ -24,6 +25,7 @@ class Candidate:
 class Ranking:
     candidates: tuple[Candidate, ...]  # best first; empty if the photo could not be aligned
     verdict: Verdict | None
+    whereabouts: Whereabouts = field(default_factory=Whereabouts.nowhere)  # of the best
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ through a Cauchy loss.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,11 +55,39 @@ _CONVERGED = 0.002
 _PRIOR_WEIGHT = 0.005
 
 
-def fit_lamps(samples: Samples, finish: Array, *, most: int) -> Array:
+def fit_lamps(samples: Samples, finishes: Sequence[Array], *, most: int) -> Array:
     """The lighting vector, with 1 to `most` lamps, that best explains the samples.
 
-    `finish` is what is believed of the surface: log gloss, log roughness, and their uncertainty.
+    A finish is what may be believed of the surface: log gloss, log roughness, and their
+    uncertainty. The one that does best with a single lamp is kept.
     """
+    start = min(
+        (_first_lamp(samples, finish, most) for finish in finishes), key=lambda each: each.best.cost
+    )
+    best, problem, finish, candidates, images, sizes = start
+    for _ in range(most - 1):
+        wanted = (images @ best.pull / sizes).argmax()
+        lamp = candidates[wanted].copy()
+        lamp[POWER] += math.log(0.1 / (images[wanted].mean() + 0.05))
+        trial = problem.descend(np.append(best.lighting, lamp), steps=4)
+        if not trial.cost < best.cost - _WORTH_A_LAMP:
+            break
+        best = trial
+    if (flipped := _brought_round(best.lighting, finish)) is not None:
+        best = min(best, problem.descend(flipped, steps=8), key=lambda point: point.cost)
+    return best.lighting
+
+
+class _Start(NamedTuple):
+    best: "_Point"
+    problem: "_Problem"
+    finish: Array
+    candidates: Array  # (k, 5) lamps that may be added
+    images: Array  # (k, n) under each
+    sizes: Array  # (k,) of their steps
+
+
+def _first_lamp(samples: Samples, finish: Array, most: int) -> _Start:
     problem = _Problem(samples, finish, most)
     candidates = np.zeros((len(_CANDIDATES), LAMP_TERMS))
     candidates[:, :POWER] = _CANDIDATES
@@ -69,26 +98,17 @@ def fit_lamps(samples: Samples, finish: Array, *, most: int) -> Array:
     images = diffuse[1:]
     images *= samples.albedo
     images += specular[1:]
+    images *= np.float32(share := 1 / max(1.0, math.exp(finish[0])))  # a metal's lamps are fainter
     misfits, sizes = np.empty((2, len(images)), np.float32)
     inverse = 1 / (samples.radiance + samples.floor)
     _try_alone(images, _AMBIENT * samples.albedo, inverse, problem.tolerance, misfits, sizes)
 
     first = misfits.argmin()
     power = -math.log(images[first].mean() + _AMBIENT)
+    candidates[:, POWER] = math.log(share)
     lighting = np.append(ambient + power, candidates[first])
-    lamps_of(lighting)[0, POWER] = power
-    best = problem.descend(lighting, steps=8)
-    for _ in range(most - 1):
-        wanted = (images @ best.pull / sizes).argmax()
-        lamp = candidates[wanted].copy()
-        lamp[POWER] = math.log(0.1 / (images[wanted].mean() + 0.05))
-        trial = problem.descend(np.append(best.lighting, lamp), steps=4)
-        if not trial.cost < best.cost - _WORTH_A_LAMP:
-            break
-        best = trial
-    if (flipped := _brought_round(best.lighting, finish)) is not None:
-        best = min(best, problem.descend(flipped, steps=8), key=lambda point: point.cost)
-    return best.lighting
+    lamps_of(lighting)[0, POWER] += power
+    return _Start(problem.descend(lighting, steps=8), problem, finish, candidates, images, sizes)
 
 
 def _brought_round(lighting: Array, finish: Array) -> Array | None:

@@ -11,6 +11,7 @@ from specrec.scene import Array, Photos
 
 # A finish is log gloss, log roughness, and how uncertain these are.
 UNKNOWN_FINISH = np.array([np.log(0.08), np.log(0.2), 2.0])
+METAL_FINISH = np.array([np.log(20.0), np.log(0.25), 1.0])
 MATTE_FINISH = np.array([-15.0, np.log(0.5), 0.01])
 
 _REFERENCE_LAMPS = 3
@@ -85,7 +86,7 @@ def _unshade(seen: Observation, normals: Array) -> tuple[Array, Array, Array]:
     """One reference's (3, n) albedo, the (n,) precision of that, and its main lamp."""
     colour = seen.radiance.mean(axis=1, keepdims=True) + 1e-3
     plain = np.repeat(colour, normals.shape[1], axis=1)
-    fit = fit_rendering(seen, normals, plain, UNKNOWN_FINISH, lamps=_REFERENCE_LAMPS)
+    fit = fit_rendering(seen, normals, plain, [UNKNOWN_FINISH], lamps=_REFERENCE_LAMPS)
     diffuse = colour * fit.shading + 1e-6
     quotient = np.clip((seen.radiance - fit.specular) / diffuse, 0.03, 5)
     variance = (0.5 * seen.noise) ** 2 + 0.01**2 + (0.3 * GREY @ fit.specular) ** 2

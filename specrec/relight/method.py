@@ -6,13 +6,15 @@ lamps that suit each best, and weighed again. A score is exp(-evidence), so 1 me
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from specrec.lighting.harmonics import real_harmonics
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
 from specrec.methods.comparison import inner_mask
+from specrec.relight.confidence import judge_posed, total_evidence
 from specrec.relight.curve import along_curve, curve_through, read, scatter
 from specrec.relight.decoy import mirrored_relief
 from specrec.relight.evidence import rendering_evidence
@@ -24,8 +26,10 @@ from specrec.relight.glance import (
     glance,
     mean_hue,
 )
+from specrec.relight.glass import band_evidence, describe_glass, explain_glints, is_glass
 from specrec.relight.material import (
     MATTE_FINISH,
+    METAL_FINISH,
     UNKNOWN_FINISH,
     Material,
     estimate_material,
@@ -40,12 +44,14 @@ from specrec.relight.verdict import Support, decide, explained_share
 from specrec.scene import Array, GalleryObject, Photos
 
 _LIGHTING_ORDER = 2
+_NATS = 50  # of the search's evidence, for each e-fold of a score
 _TINT_PRICE, _USUAL_TINT = 0.18, 0.4  # of light that is not the reference's colour
 _HIGHLIGHT = 0.3  # specular radiance, relative to the diffuse or the photo's mean if that is more
 _EVEN_AREA = 24 * 24  # on a larger grid the lamps are surer, and the rendering outweighs the glance
 
 
 class Relight(Method):
+    material = "any"
     needs = "nothing"
     seconds_per_pair = 4e-5
 
@@ -70,6 +76,8 @@ class Relight(Method):
         return self.settings.shortlist
 
     def prepare(self, item: GalleryObject) -> Model:
+        if item.surface.back_normals is not None:
+            return describe_glass(item.surface)
         grid = item.surface.mask.shape
         places = np.flatnonzero(along_curve(inner_mask(item.surface.mask)))
         pixels = curve_through(*grid)[places]
@@ -88,6 +96,12 @@ class Relight(Method):
         }
 
     def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:
+        if any(map(is_glass, models)):  # it has no quicker look
+            rows = (
+                [self.explain(model, photos[row]).score for model in models]
+                for row in range(len(photos))
+            )
+            return Scores.exact(np.array(list(rows)))
         cues = self._cues(_area(photos))
         looks = np.empty((len(photos), len(models), 2))
         for index, row in enumerate(looks):
@@ -99,6 +113,31 @@ class Relight(Method):
         return Scores.exact(np.exp(-evidence))
 
     def explain(self, model: Model, photo: Photos) -> Explanation:
+        found = (self._explain_glass if is_glass(model) else self._explain_opaque)(model, photo)
+        if photo.fits is None:
+            return found
+        # From any side, the outline, edges and colours that gave the pose are evidence too.
+        support = replace(found.details["support"], fit=photo.fits[0])
+        score = math.exp(-total_evidence(support) / _NATS)
+        return replace(found, score=score, details={"support": support})
+
+    def _explain_glass(self, model: Model, photo: Photos) -> Explanation:
+        glints = explain_glints(model, photo)
+        shared = glints.shared * self.settings.highlights
+        bands = 0.0 if photo.fits is not None else band_evidence(model, photo)
+        pixels = int(model["mask"].sum())
+        support = Support((bands + shared) * math.sqrt(_area(photo)), pixels, shared, is_glass=True)
+        return Explanation(
+            score=math.exp(-bands - shared),
+            residual=glints.residual,
+            specular=glints.specular[..., None].repeat(3, axis=2),
+            highlights=glints.highlights,
+            lighting=real_harmonics(glints.light[None], _LIGHTING_ORDER)[0] * glints.specular.max(),
+            light=glints.light,
+            details={"support": support},
+        )
+
+    def _explain_opaque(self, model: Model, photo: Photos) -> Explanation:
         grid, area = photo.valid.shape[1:], _area(photo)
         curve = curve_through(*grid)
         shown = np.flatnonzero(photo.valid.ravel()[curve[model["places"]]])
@@ -138,7 +177,10 @@ class Relight(Method):
         )
 
     def judge(self, leaders: Sequence[Explanation], scores: Array) -> Verdict:
-        supports = [leader.details["support"] for leader in leaders] + [Support(), Support()]
+        supports = [leader.details["support"] for leader in leaders]
+        if supports and supports[0].fit is not None:
+            return Verdict(*judge_posed(supports))
+        supports += [Support(), Support()]
         pair = leaders[0].details.get("pair") if leaders else None
         decoy = self._decoy(*pair) if pair else None
         return Verdict(*decide(supports[0], supports[1], decoy, objects=len(scores)))
@@ -168,7 +210,10 @@ class Relight(Method):
         if self.settings.colour and not model["is_whole"]:
             albedo = with_own_markings(albedo, seen)
         lamps, correct = self.settings.lamps, self.settings.correction
-        return relight(seen, normals, albedo, model["finish"], lamps=lamps, correct=correct)
+        # A bare scan may be of metal, which has no diffuse part.
+        may_be_metal = self.settings.highlights and not len(model["hue"])
+        finishes = [model["finish"], METAL_FINISH][: 1 + may_be_metal]
+        return relight(seen, normals, albedo, finishes, lamps=lamps, correct=correct)
 
     def _material(self, item: GalleryObject, normals: Array, pixels: Array) -> Material | None:
         if not self.settings.albedo:

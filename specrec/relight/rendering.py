@@ -1,5 +1,6 @@
 """Render a surface, in colour, under the lighting that best explains one photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,10 +36,16 @@ class Relit:
 
 
 def relight(
-    seen: Observation, normals: Array, albedo: Array, finish: Array, *, lamps: int, correct: bool
+    seen: Observation,
+    normals: Array,
+    albedo: Array,
+    finishes: Sequence[Array],
+    *,
+    lamps: int,
+    correct: bool,
 ) -> Relit:
     """`fit_rendering`, followed by `fit_correction` if `correct`."""
-    fit = fit_rendering(seen, normals, albedo, finish, lamps=lamps)
+    fit = fit_rendering(seen, normals, albedo, finishes, lamps=lamps)
     diffuse = albedo * fit.shading
     observed = seen.log(seen.radiance)
     plain = seen.log(albedo.mean(axis=1, keepdims=True) * fit.shading + fit.specular)
@@ -54,18 +61,18 @@ def relight(
 
 
 def fit_rendering(
-    seen: Observation, normals: Array, albedo: Array, finish: Array, *, lamps: int
+    seen: Observation, normals: Array, albedo: Array, finishes: Sequence[Array], *, lamps: int
 ) -> Rendering:
     """Fit up to `lamps` lamps in grey, on means of neighbouring pixels, then give each its colour.
 
-    `normals` and `albedo` are (3, n). `finish` is as in `fit_lamps`.
+    `normals` and `albedo` are (3, n). `finishes` are as in `fit_lamps`.
     """
     run = -(-normals.shape[1] // _MOST_SAMPLES)
     radiance, paint, facing = (pooled(each, run) for each in (seen.radiance, albedo, normals))
     facing = facing / (np.linalg.norm(facing, axis=0) + 1e-6)
     clipped = pooled(seen.clipped[None], run)[0] > 0
     samples = Samples(facing, GREY @ paint, GREY @ radiance, clipped, seen.floor)
-    lighting = fit_lamps(samples, finish, most=lamps)
+    lighting = fit_lamps(samples, finishes, most=lamps)
 
     diffuse, specular = shade(facing, lighting)
     sources = paint[:, None] * diffuse + specular

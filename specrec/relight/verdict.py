@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from specrec.relight.calibration import probability_of
 from specrec.relight.curve import TILE, pooled
 from specrec.scene import Array
 
@@ -17,6 +18,13 @@ _BACKED_LEAD = 18.0
 _DECOY_LEAD = 7.0
 _MARKINGS = 0.2  # which serve in place of that
 _OBJECTS = 3  # with fewer, a lead says nothing of how alike objects can be
+
+Decision = tuple[Literal["match", "ambiguous", "unknown"], float, str]
+"""A verdict, the probability that the answer is right, and why it is no match."""
+
+NO_FIT = "no gallery object explains the photo"
+LOOK_ALIKE = "a look-alike fits as well: {runner_up}"
+UNPROVEN = "it fits, but so might a look-alike that is not in the gallery"
 
 _CROWD = 50  # objects among which a lead counts in full
 _UNKNOWN_BELOW = 0.75  # of the strength or the fit that a match needs
@@ -30,6 +38,8 @@ class Support:
     pixels: int = 1
     shading: float = 0.0  # the share of the photo's coarse steps that the rendering explains
     markings: float = 0.0  # the finest detail's correlation with the albedo, in grey plus in hue
+    is_glass: bool = False
+    fit: Array | None = None  # from any side, the search's evidence and then its features
 
 
 def explained_share(logs: Array, usable: Array) -> float:
@@ -44,10 +54,8 @@ def explained_share(logs: Array, usable: Array) -> float:
     return float((steps - left) / (steps + 1e-6))
 
 
-def decide(
-    best: Support, runner_up: Support, decoy: Support | None, *, objects: int
-) -> tuple[Literal["match", "ambiguous", "unknown"], float]:
-    """The verdict and its confidence, which is at least 1 for a match.
+def decide(best: Support, runner_up: Support, decoy: Support | None, *, objects: int) -> Decision:
+    """The verdict for objects that are seen from the front.
 
     The best object must account for the photo. Shadows spoil the shading of a real photo, so
     markings that agree can make up for it, and so can a wide lead over many objects. It must also
@@ -63,6 +71,9 @@ def decide(
     if decoy is not None:
         relief = (best.strength - decoy.strength) / _DECOY_LEAD
         confidence = min(confidence, max(relief, best.markings / _MARKINGS))
+    probability = probability_of("front", [math.log(min(max(confidence, 0.02), 4))])
     if confidence >= 1:
-        return "match", confidence
-    return "ambiguous" if presence >= _UNKNOWN_BELOW else "unknown", confidence
+        return "match", probability, ""
+    if presence < _UNKNOWN_BELOW:
+        return "unknown", probability, NO_FIT
+    return "ambiguous", probability, LOOK_ALIKE if lead < _LEAD else UNPROVEN

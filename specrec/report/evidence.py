@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.image import BboxImage
 from matplotlib.transforms import Bbox, TransformedBbox
 
-from specrec.gallery import Identification
+from specrec.answers import Identification
 from specrec.report.cases import Case
 from specrec.report.charts import draw_note
+from specrec.report.drawing import display, white_level
 from specrec.report.panels import SIDE, compose_panels
 from specrec.report.style import paper_style, plain
 from specrec.scene import Array
@@ -37,6 +38,35 @@ def draw_identification(answer: Identification) -> Figure:
     ]
     with paper_style():
         return _draw_strips(strips, columns)
+
+
+def draw_scene(answers: Sequence[Identification]) -> Figure:
+    """A photo with the outline and name of each object that was found in it."""
+    found = [(answer, answer.evidence) for answer in answers if answer.evidence]
+    radiance = found[0][1].picture.radiance
+    with paper_style():
+        figure = Figure((_PAGE_INCHES, _PAGE_INCHES * len(radiance) / radiance.shape[1]), dpi=150)
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.imshow(display(radiance, white_level(radiance)))
+        axes.set_axis_off()
+        for answer, evidence in found:
+            colour, mask = (
+                "#3cff5a" if answer.verdict in ("match", None) else "#ffc83c",
+                evidence.mask,
+            )
+            if mask.any():
+                axes.contour(mask, [0.5], colors=colour, linewidths=1)
+                rows, columns = np.nonzero(mask)
+                label = {"facecolor": "black", "alpha": 0.6, "pad": 1.5, "linewidth": 0}
+                axes.text(
+                    columns.mean(),
+                    max(rows.min() - 3, 12),
+                    plain(evidence.object),
+                    color=colour,
+                    ha="center",
+                    bbox=label,
+                )
+    return figure
 
 
 def draw_cases(cases: Sequence[Case]) -> Figure:

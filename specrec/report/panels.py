@@ -7,10 +7,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from specrec.gallery import Evidence
+from specrec.answers import Evidence
 from specrec.lighting.basis import reflect
 from specrec.lighting.harmonics import order_of, real_harmonics
-from specrec.pose.camera import similarity
+from specrec.pose.projection import similarity
 from specrec.pose.warp import overlay
 from specrec.report.drawing import display, gaussian_sphere, white_level
 from specrec.scene import Array, Picture, Pose, Surface

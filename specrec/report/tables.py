@@ -1,7 +1,7 @@
 """Tables as CSV, Markdown, LaTeX and plain text. Users' text stays text in each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import pandas as pd
 
@@ -18,15 +18,24 @@ _LATEX_SPECIALS = str.maketrans(
         "*": "{*}",
     }
 )
+_POSE_TITLES = {
+    "ar_mssd": "AR MSSD %",
+    "ar_mspd": "AR MSPD %",
+    "detection_precision": "found right %",
+    "detection_recall": "found %",
+}
 _NUMERIC_CELL = re.compile(r"[-+\d., –±%/()e]*")
 
 
-def to_csv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def to_csv(table: pd.DataFrame, *, numbers: Collection[str] = ()) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    The columns named in `numbers` hold several numbers in each cell, and no user's text.
+    """
     guarded = {
         title: column.astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
         for title, column in table.items()
-        if not pd.api.types.is_numeric_dtype(column)
+        if not pd.api.types.is_numeric_dtype(column) and title not in numbers
     }
     return table.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
@@ -105,6 +114,9 @@ def format_rates(rates: pd.DataFrame) -> pd.DataFrame:
     if "match_precision" in rates:
         shown["matches right %"] = rates["match_precision"].map(percent)
         shown["coverage %"] = rates["match_coverage"].map(percent)
+    for column, title in _POSE_TITLES.items():
+        if column in rates:
+            shown[title] = rates[column].map(percent)
     return shown
 
 

@@ -1,25 +1,33 @@
-"""Each object's reference photos and measured albedo, placed on its shape."""
+"""Each object's views for the pose search, and its references and albedo placed on its shape."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError, capped
 from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
+from specrec.pose.settings import AlignmentSettings
 from specrec.recognition.references import refuse_blank
 from specrec.scene import Array, Enrolment, Picture, Placed, Pose, Shape
 from specrec.stages.task import Task
 from specrec.store.hdf5 import write_names
 from specrec.store.objects import create_object_groups, stored_shapes, write_enrolment
 
+if TYPE_CHECKING:  # a rig's jobs do not wait for the pose code
+    from specrec.recognition.proposals import Proposer
+
 
 def run(task: Task) -> None:
     shapes = stored_shapes(task.objects("shapes"))
-    problems = []
+    problems, proposer = [], None
+    if task.options.registration != "rig":
+        from specrec.recognition.proposals import Proposer
+
+        proposer = Proposer(task.options.registration, task.settings["segmenter"])
     with task.create() as file:
         for name, group in create_object_groups(file, list(task.job.sources)).items():
-            placer = _Placer(task, shapes[name])
+            placer = _Placer(task, shapes[name], proposer)
             try:
                 write_enrolment(group, placer.enrol(task.job.sources[name]), placer.search)
             except InputError as error:
@@ -32,19 +40,19 @@ def run(task: Task) -> None:
 class _Placer:
     """Reads and aligns the pictures of one object."""
 
-    def __init__(self, task: Task, shape: Shape) -> None:
-        self._task = task
-        self._aligner = None
-        self._outline = shape.surface.mask if task.options.registration == "rig" else None
+    def __init__(self, task: Task, shape: Shape, proposer: "Proposer | None") -> None:
+        self._task, self._proposer = task, proposer
+        self._outline = None if proposer else shape.surface.mask
         self.search: dict[str, Array] = {}
         self.unaligned: list[str] = []
-        if task.options.registration != "rig":
-            from specrec.pose.search import prepare_shape
-            from specrec.recognition.posing import BlockAligner
+        if proposer:
+            from specrec.pose.aligner import Aligner, enrol_shape
 
-            self.search = prepare_shape(shape, task.options.registration)
-            self._aligner = BlockAligner(
-                {"": shape}, {"": self.search}, task.options, task.settings["alignment"]
+            registration, settings = task.options.registration, task.settings["alignment"]
+            atlas = enrol_shape(shape, registration)
+            self.search = vars(atlas)
+            self._aligner = Aligner(
+                {"": shape}, {"": atlas}, registration, AlignmentSettings(**settings)
             )
 
     def enrol(self, source: dict[str, Any]) -> dict[str, Enrolment]:
@@ -79,8 +87,9 @@ class _Placer:
         return Placed(picture, self._pose(name, picture))
 
     def _pose(self, name: str, picture: Picture) -> Pose | None:
-        if self._aligner is None:
+        if self._proposer is None:
             return None
-        if (pose := self._aligner.align(picture).get("")) is None:
+        regions = self._proposer.propose(picture).regions
+        if (pose := self._aligner.align(picture, regions).get("")) is None:
             self.unaligned.append(name)
         return pose

@@ -2,21 +2,34 @@
 
 import pandas as pd
 
-from specrec.evaluation.predictions import COLUMNS, tabulate_predictions
+from specrec.evaluation.predictions import COLUMNS, tabulate_answers
 from specrec.evaluation.rates import catalogued, recognition_rate, verdict_rates
 from specrec.files.atomic import write_text
 from specrec.methods.registry import method_folder
 from specrec.report.tables import to_csv
+from specrec.stages.pose_scoring import PoseScoring
 from specrec.stages.task import Task
-from specrec.store.objects import stored_unaligned
+from specrec.store.objects import stored_unaligned, stored_warnings
 from specrec.store.photos import read_unreadable
 from specrec.store.rankings import read_rankings
 from specrec.store.tables import write_table
 
-_UNALIGNED = "could not be aligned, so it counts as unknown. A mask may help."
+_SHEET = [
+    "name",
+    "photo",
+    "label",
+    "reference",
+    "truth",
+    "bop",
+    "box",
+    "camera",
+    "path",
+    "is_targeted",
+]
+_UNALIGNED = "could not be aligned, so it counts as unknown. A box or a mask may help."
 _UNALIGNED_REFERENCE = (
     "could not be aligned with its object's scan, so it is unused. "
-    "Check `up` and `front` in dataset.yaml, or add a mask."
+    "Add a box or a mask, or check `registration` in dataset.yaml."
 )
 _TIED = "no method can tell its best two objects apart, so the answer is a guess. Is it blank?"
 _MOSTLY_UNKNOWN = (
@@ -26,49 +39,68 @@ _MOSTLY_UNKNOWN = (
 
 
 def run(task: Task) -> None:
-    photos, protocols = task.job.sources["photos"], task.settings["protocols"]
-    labels = {row["name"]: row["label"] for row in photos}
-    retired = {batch: set(names) for batch, names in task.job.sources["retired"].items()}
-    unreadable = task.job.sources["refused"] | {
+    sources, protocols = task.job.sources, task.settings["protocols"]
+    sheet = pd.DataFrame(sources["photos"], columns=_SHEET, dtype=object).set_index("name")
+    retired = {batch: set(names) for batch, names in sources["retired"].items()}
+    unreadable = {
         name: problem
         for path in task.inputs("photos")
         for name, problem in read_unreadable(path).items()
         if name not in retired[path.stem]
     }
-    tables, rates = [], []
+    scoring = PoseScoring(task, sheet.drop(list(unreadable)))
+    firsts, found, rates = [], [], []
     for protocol in sorted({each for used in protocols.values() for each in used}):
-        references = {row["name"] for row in photos if row["reference"] == protocol}
+        references = set(sheet.index[sheet["reference"] == protocol])
+        about = {"dataset": task.settings["dataset"], "protocol": protocol}
+        skipped = {"skipped": len(unreadable.keys() - references) + len(sources["refused"])}
         for method in (method for method in protocols if protocol in protocols[method]):
             rankings = {
                 path.stem: read_rankings(path, protocol).without(retired[path.stem])
                 for path in task.inputs("rankings")
                 if path.parts[-3] == method_folder(method)
             }
-            table = tabulate_predictions(protocol, method, rankings, labels, references)
-            tables.append(table)
+            answers = tabulate_answers(protocol, method, rankings, sheet, references)
+            firsts.append(first := answers.drop_duplicates("query"))
+            found.append(scoring.believed(answers))
+            poses = scoring.score(method, found[-1], references)
             rates.append(
-                {"dataset": task.settings["dataset"], "protocol": protocol, "method": method}
-                | recognition_rate(table)
-                | {"skipped": len(unreadable.keys() - references)}
-                | verdict_rates(table)
+                about
+                | {"method": method}
+                | recognition_rate(first)
+                | skipped
+                | verdict_rates(first)
+                | poses
             )
-    predictions = pd.concat(tables, ignore_index=True)
-    problems = _problems(task, unreadable, predictions)
+        for system, poses in scoring.score_others(references):
+            rates.append(
+                about | {"method": system} | recognition_rate(first[:0]) | {"skipped": 0} | poses
+            )
+    predictions = pd.concat(firsts, ignore_index=True)
+    skips = [(sheet.loc[name, "photo"], problem) for name, problem in unreadable.items()]
+    problems = _problems(task, [*skips, *map(tuple, sources["refused"])], predictions)
 
-    write_text(task.outputs[1], to_csv(predictions[COLUMNS]))
-    write_text(task.outputs[2], to_csv(problems[["file", "problem"]]))
+    outputs = {path.name: path for path in task.outputs}
+    write_text(outputs["predictions.csv"], to_csv(predictions[COLUMNS], numbers=("R", "t")))
+    write_text(outputs["problems.csv"], to_csv(problems[["file", "problem"]]))
     with task.create() as file:
         write_table(file, "predictions", predictions)
         write_table(file, "rates", pd.DataFrame(rates))
         write_table(file, "problems", problems)
+        if task.settings["find"] == "all":
+            detections = pd.concat(found, ignore_index=True)
+            write_text(outputs["detections.csv"], to_csv(detections[COLUMNS], numbers=("R", "t")))
+            write_table(file, "detections", detections)
 
 
-def _problems(task: Task, unreadable: dict[str, str], predictions: pd.DataFrame) -> pd.DataFrame:
-    rows = [(name, problem, True) for name, problem in sorted(unreadable.items())]
+def _problems(task: Task, skips: list[tuple[str, str]], predictions: pd.DataFrame) -> pd.DataFrame:
+    rows = [(name, problem, True) for name, problem in sorted(skips)]
     unaligned = set(predictions.loc[predictions["predicted"] == "", "photo"])
     others = [(name, _UNALIGNED) for name in unaligned] + [
         *map(tuple, task.job.sources["warnings"])
     ]
+    for name, warnings in stored_warnings(task.objects("shapes")).items():
+        others += [(task.job.sources["scans"][name], warning) for warning in warnings]
     tied = predictions.groupby("photo")["tied"].all()
     others += [(name, _TIED) for name in tied.index[tied]]
     for _, verdicts in catalogued(predictions).groupby("method")["verdict"]:

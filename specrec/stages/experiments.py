@@ -30,6 +30,7 @@ class Subject:
         protocol = self.rates["protocol"].iloc[0]
         chosen = (predictions["protocol"] == protocol) & (predictions["method"] == method)
         self.queries = catalogued(predictions[chosen & (predictions["predicted"] != "")])
+        self.queries = self.queries.assign(photo=self.queries["query"])
         if self.queries.empty:
             raise InputError(f"paper.{role} needs labelled photos that are not references.")
         self.gallery = Gallery(evaluation.parent, protocol=protocol, method=method)

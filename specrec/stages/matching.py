@@ -1,10 +1,14 @@
 """What the stages of a method share."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from specrec.recognition.matcher import Matcher
+from specrec.scene import Picture
 from specrec.stages.task import Task
 from specrec.store.matchers import open_matcher
+from specrec.store.photos import read_photo_names, read_pictures
+from specrec.store.tiles import Query, read_queries
 
 
 def matchers(task: Task) -> Iterator[tuple[str, Matcher]]:
@@ -14,3 +18,26 @@ def matchers(task: Task) -> Iterator[tuple[str, Matcher]]:
     files = {role: task.objects(role) for role in ("shapes", "enrolments", "models")}
     for protocol in settings["protocols"]:
         yield protocol, open_matcher(settings["method"], registration, protocol, files)
+
+
+def queries_of(task: Task) -> list[Query]:
+    if paths := task.inputs("poses"):
+        return read_queries(*paths)
+    return [Query(photo, None) for photo in read_photo_names(task.inputs("photos"))]
+
+
+def with_pictures(task: Task, queries: Sequence[Query]) -> Iterator[tuple[slice, list[Picture]]]:
+    """Runs of the queries, which are in their photos' order, and the picture of each."""
+    photos, counts, done = (
+        read_photo_names(task.inputs("photos")),
+        Counter(each.photo for each in queries),
+        0,
+    )
+    for rows, pictures in read_pictures(task.inputs("photos")):
+        run = [
+            each
+            for name, each in zip(photos[rows], pictures, strict=True)
+            for _ in range(counts[name])
+        ]
+        yield slice(done, done + len(run)), run
+        done += len(run)

@@ -1,5 +1,7 @@
 """Scans to normal maps on the working grid."""
 
+from dataclasses import replace
+
 from specrec.dataset.model import ScanFile, restore
 from specrec.errors import InputError, capped
 from specrec.files.shapes import read_shape
@@ -11,10 +13,14 @@ def run(task: Task) -> None:
     problems = []
     with task.create() as file:
         for name, group in create_object_groups(file, list(task.job.sources)).items():
-            scan = restore(ScanFile, task.job.sources[name])
+            fields, material = task.job.sources[name]
+            scan, options = restore(ScanFile, fields), replace(task.options, material=material)
+            warnings: list[str] = []
             try:
-                shape = read_shape(scan, task.options, resolution=task.settings["resolution"])
-                write_shape(group, shape)
+                shape = read_shape(
+                    scan, options, resolution=task.settings["resolution"], warn=warnings.append
+                )
+                write_shape(group, shape, warnings)
             except InputError as error:
                 problems.append(f"{scan.path}: {error}")
         if problems:

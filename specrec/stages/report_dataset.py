@@ -18,6 +18,7 @@ from specrec.stages.task import Task
 from specrec.store.hdf5 import open_file
 from specrec.store.objects import stored_shapes
 from specrec.store.photos import read_picture_named
+from specrec.store.regions import read_regions_of
 from specrec.store.tables import read_table
 from specrec.store.tiles import read_poses_of
 
@@ -63,15 +64,16 @@ def run(task: Task) -> None:
 
 def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:
     """Fit the answer and its rival again, at the poses at which they were scored."""
-    picture = read_picture_named(task.inputs("photos", row.batch), row.photo)
+    picture = read_picture_named(task.inputs("photos", row.batch), row.query)
     objects = gallery(row.protocol)
-    poses = read_poses_of(task.inputs("poses", row.batch), row.photo)
+    poses = read_poses_of(task.inputs("poses", row.batch), row.query, row.predicted)
+    regions = read_regions_of(task.inputs("regions", row.batch), row.query)
     missed = row.rank != 1 and row.object in objects.objects
     rival = {"true object": row.object} if missed else {"runner-up": row.runner_up}
     found = {
         role: evidence
         for role, name in ({"answer": row.predicted} | rival).items()
-        if name and (evidence := objects.explain(picture, name, poses.get(name)))
+        if name and (evidence := objects.explain(picture, name, poses.get(name), regions=regions))
     }
     fits = [Fit(each.object, role, each.explanation.score) for role, each in found.items()]
     remark = ""

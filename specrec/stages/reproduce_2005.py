@@ -5,7 +5,7 @@ from specrec.papers.shirdhonkar2005 import experiments
 from specrec.papers.shirdhonkar2005 import figures as drawing
 from specrec.papers.shirdhonkar2005.findings import findings
 from specrec.report.style import paper_style
-from specrec.scene import GalleryObject, Photos
+from specrec.scene import ANY_SIDE, GalleryObject, Photos
 from specrec.stages.experiments import Subject, write_results
 from specrec.stages.task import Task
 
@@ -41,8 +41,8 @@ def run(task: Task) -> None:
 
 def _first_object(task: Task, role: str) -> tuple[GalleryObject, Photos]:
     subject = Subject(task, role, "harmonic_lin")
-    if subject.gallery.options.registration == "turntable":
-        raise InputError(f"paper.{role} needs photos from one side, not from a turntable.")
+    if subject.gallery.options.registration in ANY_SIDE:
+        raise InputError(f"paper.{role} needs photos from one side. Set `registration: frontal`.")
     name = min(subject.queries["object"])
     photos = subject.queries.loc[subject.queries["object"] == name, "photo"].head(_MOST_PHOTOS)
     pairs = [subject.pair(photo, name) for photo in photos]

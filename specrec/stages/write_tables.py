@@ -26,7 +26,11 @@ def run(task: Task) -> None:
             problems[path.parent.resolve().name] = read_table(file, "problems").to_dict("records")
     rates = pd.concat(tables, ignore_index=True)
     shown = format_rates(rates)
-    counted = shown[(rates["queries"] > 0) | (rates["skipped"] > 0)]
+    counted = shown[
+        (rates["queries"] > 0)
+        | (rates["skipped"] > 0)
+        | rates.filter(like="ar_").notna().any(axis=1)
+    ]
     summary = {"table": to_text(counted) if len(counted) else "", "problems": problems}
     texts = [
         to_csv(rates),

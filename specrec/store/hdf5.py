@@ -20,24 +20,31 @@ _DIRECTION = "unit vector: x right, y up, z towards the camera"
 _AXES_AND_UNITS = {
     "back_normals": ("row, column, xyz", _DIRECTION),
     "basis": ("pixel, harmonic", "radiance per unit of lighting"),
+    "box": ("x, y, width and height", "pixels from the top left"),
     "camera": ("row, column", "grid (column, row, height, 1) to homogeneous picture pixels"),
     "clipped": ("row, column", "1 where the sensor was saturated"),
-    "confidence": ("", "higher is surer"),
+    "confidence": ("", "the probability that the answer is right"),
     "cost": ("", "lower is better"),
+    "distance": ("", "grid pixels; infinite for an orthographic view"),
     "faces": ("face, corner", "vertex index"),
     "height": ("row, column", "grid pixels towards the camera"),
     "highlights": ("row, column", "1 inside a highlight"),
+    "intrinsics": ("fx, fy, cx and cy", "pixels"),
     "is_bound": ("", "1 where the score is only a lower bound"),
     "landmarks": ("landmark, coordinate", "pixels from the centre of the top-left pixel"),
     "light": ("xyz", _DIRECTION),
     "lighting": ("harmonic", "coefficients of real harmonics, at index l(l + 1) + m"),
     "mask": ("row, column", "1 on the object"),
+    "motion": ("row, column", "a mesh's (x, y, z, 1) to the camera: x right, y down, z forwards"),
     "normals": ("row, column, xyz", _DIRECTION),
+    "R": ("row, column", "the scan's axes to the camera's: x right, y down, z forwards"),
     "radiance": ("row, column, rgb", "linear; 1 is an integer file's white"),
     "residual": ("row, column", "the photo less its rendering, or the method's own error"),
     "scores": ("", "lower is better; infinite where a pair was not scored"),
     "size": ("height and width", "pixels"),
+    "t": ("xyz", "the scan's units"),
     "tilt": ("", "degrees"),
+    "to_scan": ("row, column", "a mesh's (x, y, z, 1) to its file's axes and units"),
     "turn": ("", "degrees"),
     "vertices": ("vertex, xyz", "grid pixels from the centre"),
 }
@@ -113,6 +120,14 @@ def read_array(array: h5py.Dataset, index: Any = ()) -> Array:
 
 def read_arrays(group: h5py.Group) -> dict[str, Array]:
     return {name: read_array(array) for name, array in group.items()}
+
+
+def map_arrays(group: h5py.Group, content: Array) -> dict[str, Array]:
+    """Views of a group's uncompressed arrays, in the bytes of their file."""
+    return {
+        name: np.ndarray(array.shape, array.dtype, content, array.id.get_offset())
+        for name, array in group.items()
+    }
 
 
 def write_names(group: h5py.Group, name: str, names: Iterable[str]) -> None:

@@ -1,14 +1,22 @@
 """Files with one group per object: shapes, references and the methods' models."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import h5py
+import numpy as np
 
 from specrec.scene import Array, Enrolment, Mesh, Picture, Placed, Pose, Shape, Surface
-from specrec.store.hdf5 import open_file, read_arrays, read_names, write_arrays, write_names
+from specrec.store.hdf5 import (
+    map_arrays,
+    open_file,
+    read_arrays,
+    read_names,
+    write_arrays,
+    write_names,
+)
 
 Value = TypeVar("Value")
 Files = Mapping[Path, Container[str]]
@@ -54,21 +62,38 @@ def protocol_group(protocol: str) -> str:
     return "protocol=" + protocol.replace("%", "%25").replace("/", "%2F")
 
 
-def write_shape(group: h5py.Group, shape: Shape) -> None:
-    write_arrays(group.create_group("surface"), vars(shape.surface))
-    write_arrays(group, {"landmarks": shape.landmarks})
-    if shape.mesh is not None:
-        mesh = group.create_group("mesh")
-        write_arrays(mesh, {"vertices": shape.mesh.vertices, "faces": shape.mesh.faces})
-        write_arrays(mesh, {"normals": shape.mesh.normals}, axes="vertex, xyz")
+def write_shape(group: h5py.Group, shape: Shape, warnings: Sequence[str]) -> None:
+    write_arrays(
+        group.create_group("surface"), vars(shape.surface), compression="gzip", compression_opts=1
+    )
+    write_arrays(group, {"landmarks": shape.landmarks, "to_scan": shape.to_scan})
+    write_names(group, "warnings", warnings)
+    if (mesh := shape.mesh) is not None:
+        home = group.create_group("mesh")
+        write_arrays(home, {"vertices": mesh.vertices, "is_closed": mesh.is_closed})
+        write_arrays(
+            home, {"faces": mesh.faces}, compression="gzip", compression_opts=1, shuffle=True
+        )
+        write_arrays(home, {"normals": mesh.normals}, axes="vertex, xyz")
+        write_arrays(home, {"albedo": mesh.albedo}, axes="vertex, rgb")
 
 
 def stored_shapes(paths: Files) -> Stored[Shape]:
     def read(group: h5py.Group) -> Shape:
-        mesh = Mesh(**read_arrays(group["mesh"])) if "mesh" in group else None
-        return Shape(Surface(**read_arrays(group["surface"])), group["landmarks"][()], mesh)
+        arrays: dict[str, Any] = read_arrays(group["mesh"]) if "mesh" in group else {}
+        is_closed = bool(arrays.pop("is_closed", False))
+        mesh = Mesh(**arrays, is_closed=is_closed) if arrays else None
+        to_scan = group["to_scan"][()] if "to_scan" in group else None
+        return Shape(
+            Surface(**read_arrays(group["surface"])), group["landmarks"][()], mesh, to_scan
+        )
 
     return Stored(paths, read)
+
+
+def stored_warnings(paths: Files) -> Stored[list[str]]:
+    """What the user should know of each object's scan."""
+    return Stored(paths, lambda group: read_names(group, "warnings"))
 
 
 def write_enrolment(
@@ -100,7 +125,9 @@ def stored_enrolments(paths: Files, protocol: str) -> Stored[Enrolment]:
 
 
 def stored_searches(paths: Files) -> Stored[dict[str, Array]]:
-    return Stored(paths, lambda group: read_arrays(group["search"]))
+    """Mapped into memory and not read, since a photo needs little of a large gallery's."""
+    mapped = cache(lambda filename: np.memmap(filename, mode="r").view(np.ndarray))
+    return Stored(paths, lambda group: map_arrays(group["search"], mapped(group.file.filename)))
 
 
 def stored_unaligned(paths: Files) -> Stored[list[str]]:

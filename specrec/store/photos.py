@@ -17,12 +17,14 @@ from specrec.store.hdf5 import (
 )
 
 _IMAGES = ("radiance", "clipped", "mask")
+_NOTES = ("light", "landmarks", "box", "lens", "window")
 _PIXELS_AT_ONCE = 128**3
 
 
 def write_pictures(file: h5py.File, pictures: Iterable[tuple[str, Picture]]) -> None:
     """Write pictures as they come, holding one at a time."""
-    names, sizes, masked, lights, landmarks = [], [], [], [], []
+    names, sizes, masked = [], [], []
+    notes: dict[str, list[np.ndarray]] = {key: [] for key in _NOTES}
     stacks: dict[str, h5py.Dataset] = {}
     for index, (name, picture) in enumerate(pictures):
         height, width = picture.clipped.shape
@@ -38,12 +40,12 @@ def write_pictures(file: h5py.File, pictures: Iterable[tuple[str, Picture]]) -> 
         names.append(name)
         sizes.append((height, width))
         masked.append(picture.mask is not None)
-        lights.append(picture.light)
-        landmarks.append(picture.landmarks)
+        for key, column in notes.items():
+            column.append(getattr(picture, key))
     for stack in stacks.values():
         stack.resize((len(names), *stacks["radiance"].shape[1 : stack.ndim]))
     write_names(file, "photos", names)
-    columns = {"size": sizes, "has_mask": masked, "light": lights, "landmarks": landmarks}
+    columns = {"size": sizes, "has_mask": masked, **notes}
     write_arrays(file, columns, leading="photo")
 
 
@@ -103,7 +105,7 @@ def _create_stack(file: h5py.File, key: str, image: np.ndarray) -> h5py.Dataset:
 
 
 def _read_run(file: h5py.File, run: slice) -> list[Picture]:
-    keys = (*_IMAGES, "size", "has_mask", "light", "landmarks")
+    keys = (*_IMAGES, "size", "has_mask", *_NOTES)
     arrays = {key: read_array(file[key], run) for key in keys if key in file}
 
     def picture(index: int) -> Picture:
@@ -113,7 +115,7 @@ def _read_run(file: h5py.File, run: slice) -> list[Picture]:
             return np.ascontiguousarray(arrays[key][index, :height, :width])
 
         mask = image("mask") if arrays["has_mask"][index] else None
-        light, landmarks = arrays["light"][index], arrays["landmarks"][index]
-        return Picture(image("radiance"), image("clipped"), mask, light, landmarks)
+        notes = {key: arrays[key][index] for key in _NOTES if key in arrays}
+        return Picture(image("radiance"), image("clipped"), mask, **notes)
 
     return [picture(index) for index in range(len(arrays["size"]))]

@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 
 from specrec.recognition.ranking import Ranking
+from specrec.recognition.whereabouts import Whereabouts
 from specrec.scene import Array
 from specrec.store.hdf5 import (
     create_array,
@@ -30,17 +31,20 @@ class StoredRankings:
     objects: Array  # (photos, top) names, best first; empty where there are fewer
     scores: Array  # (photos, top); NaN where there is no object
     verdicts: list[str]
+    reasons: list[str]
     confidence: Array  # (photos,); NaN without a verdict
+    box: Array  # these four are the best object's, as in `Whereabouts`
+    intrinsics: Array
+    R: Array
+    t: Array
 
     def without(self, photos: Container[str]) -> "StoredRankings":
         rows = [row for row, photo in enumerate(self.photos) if photo not in photos]
-        return StoredRankings(
-            [self.photos[row] for row in rows],
-            self.objects[rows],
-            self.scores[rows],
-            [self.verdicts[row] for row in rows],
-            self.confidence[rows],
+        columns: Any = (
+            [column[row] for row in rows] if isinstance(column, list) else column[rows]
+            for column in vars(self).values()
         )
+        return StoredRankings(*columns)
 
 
 class RankingWriter:
@@ -55,11 +59,19 @@ class RankingWriter:
         self._objects = np.full((len(photos), top), "", object)
         self._scores = np.full((len(photos), top), np.nan)
         self._verdicts = [""] * len(photos)
+        self._reasons = [""] * len(photos)
+        nowhere = vars(Whereabouts.nowhere())
+        self._places = {
+            key: np.repeat([each], len(photos), axis=0) for key, each in nowhere.items()
+        }
         self._confidence = np.full(len(photos), np.nan)
         self._arrays: dict[str, h5py.Dataset] = {}
 
     def add(self, photo: int, ranking: Ranking) -> None:
+        for key, values in vars(ranking.whereabouts).items():
+            self._places[key][photo] = values
         if ranking.verdict is not None:
+            self._reasons[photo] = ranking.verdict.reason
             self._verdicts[photo] = ranking.verdict.label
             self._confidence[photo] = ranking.verdict.confidence
         for rank, candidate in enumerate(ranking.candidates):
@@ -74,8 +86,9 @@ class RankingWriter:
     def close(self) -> None:
         self._group.create_dataset("objects", data=self._objects, dtype=h5py.string_dtype())
         write_arrays(self._group, {"scores": self._scores}, leading="photo, rank")
-        write_arrays(self._group, {"confidence": self._confidence}, leading="photo")
+        write_arrays(self._group, {"confidence": self._confidence, **self._places}, leading="photo")
         write_names(self._group, "verdicts", self._verdicts)
+        write_names(self._group, "reasons", self._reasons)
 
     def _array(self, name: str, values: Array) -> h5py.Dataset:
         if name not in self._arrays:
@@ -101,7 +114,8 @@ def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> di
             return None
         if "residual" not in group or not 0 <= rank < group["residual"].shape[1]:
             return None
-        cell = photos.index(photo), rank
+        rows = [row for row, each in enumerate(photos) if each == photo]
+        cell = rows[np.nan_to_num(group["confidence"][rows]).argmax()], rank
         arrays = {key: read_array(group[key], cell) if key in group else None for key in _EVIDENCE}
         name = group["objects"].asstr()[cell]
         return {"object": name, "score": float(group["scores"][cell]), **arrays} if name else None
@@ -115,5 +129,6 @@ def read_rankings(path: Path, protocol: str) -> StoredRankings:
             group["objects"].asstr()[()],
             group["scores"][()],
             read_names(group, "verdicts"),
-            group["confidence"][()],
+            read_names(group, "reasons"),
+            *(group[key][()] for key in ("confidence", "box", "intrinsics", "R", "t")),
         )

@@ -1,7 +1,7 @@
 """A batch's poses against the gallery, and its first-look scores against each block."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import h5py
@@ -11,40 +11,48 @@ from specrec.methods.base import Scores
 from specrec.scene import Pose
 from specrec.store.hdf5 import open_file, read_arrays, read_names, write_arrays, write_names
 from specrec.store.objects import protocol_group
-from specrec.store.photos import read_photo_names
 
 
-def write_poses(
-    file: h5py.File, photos: Sequence[str], poses: Sequence[Mapping[str, Pose]]
-) -> None:
+@dataclass(frozen=True)
+class Query:
+    """One thing to be named. A photo is one query, or one for each object that was found in it."""
+
+    photo: str
+    poses: dict[str, Pose] | None  # the shortlist, best first; None on a rig
+    advice: str = ""
+
+
+def write_queries(file: h5py.File, queries: Sequence[Query]) -> None:
     """Store one row for each aligned pair."""
-    pairs = [(photo, *pair) for photo, found in enumerate(poses) for pair in found.items()]
-    write_names(file, "photos", photos)
+    pairs = [
+        (row, *pair) for row, each in enumerate(queries) for pair in (each.poses or {}).items()
+    ]
+    write_names(file, "photos", (each.photo for each in queries))
+    write_names(file, "advice", (each.advice for each in queries))
     write_names(file, "object", (name for _, name, _ in pairs))
     columns = {key.name: [getattr(pose, key.name) for *_, pose in pairs] for key in fields(Pose)}
-    columns["photo"] = [photo for photo, *_ in pairs]
+    columns["photo"] = [row for row, *_ in pairs]
     write_arrays(file.create_group("pairs"), columns, leading="pair")
 
 
-def read_poses(paths: Sequence[Path]) -> list[dict[str, Pose]]:
-    """Each photo's poses by object, from the files of one batch. A rig has none."""
-    poses: list[dict[str, Pose]] = []
-    for path in paths:
-        with open_file(path) as file:
-            poses = poses or [{} for _ in range(len(file["photos"]))]
-            pairs = read_arrays(file["pairs"])
-            for row, name in enumerate(read_names(file, "object")):
-                turn, tilt, cost = (float(pairs[key][row]) for key in ("turn", "tilt", "cost"))
-                poses[pairs["photo"][row]][name] = Pose(pairs["camera"][row], turn, tilt, cost)
-    return poses
+def read_queries(path: Path) -> list[Query]:
+    with open_file(path) as file:
+        photos = read_names(file, "photos")
+        advice = read_names(file, "advice") if "advice" in file else [""] * len(photos)
+        poses: list[dict[str, Pose]] = [{} for _ in photos]
+        pairs = read_arrays(file["pairs"])
+        rows = pairs.pop("photo")
+        for pair, name in enumerate(read_names(file, "object")):
+            poses[rows[pair]][name] = Pose(**{key: column[pair] for key, column in pairs.items()})
+    return list(map(Query, photos, poses, advice))
 
 
-def read_poses_of(paths: Sequence[Path], photo: str) -> dict[str, Pose]:
-    poses: dict[str, Pose] = {}
-    for path in paths:
-        if photo in (names := read_photo_names([path])):
-            poses |= read_poses([path])[names.index(photo)]
-    return poses
+def read_poses_of(paths: Sequence[Path], photo: str, name: str) -> dict[str, Pose]:
+    """The poses of a photo's query; of several, the one that the named object fits best."""
+    found = [
+        each.poses or {} for path in paths for each in read_queries(path) if each.photo == photo
+    ]
+    return min(found, key=lambda poses: poses[name].cost if name in poses else np.inf, default={})
 
 
 def write_scores(

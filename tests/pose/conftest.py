@@ -10,7 +10,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from specrec.geometry.render import render_mesh
-from specrec.pose.camera import project
+from specrec.pose.projection import project
 from specrec.pose.warp import posed_surface
 from specrec.scene import Mesh, Picture, Shape
 

@@ -3,12 +3,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from specrec.pose.search import Aligner, prepare_shape
 
 from specrec.dataset.load import load_dataset
 from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
-from specrec.pose.camera import project
-from specrec.pose.search import Aligner, prepare_shape
+from specrec.pose.projection import project
 from specrec.pose.settings import AlignmentSettings
 from specrec.scene import Picture, Shape, Surface
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from specrec.pose.camera import similarity
+from specrec.pose.projection import similarity
 from specrec.pose.warp import overlay, posed_surface, transfer_picture, warp_picture
 from specrec.scene import Picture, Pose, Surface
 

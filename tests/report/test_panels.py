@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from specrec.gallery import Evidence
+from specrec.answers import Evidence
 from specrec.lighting.harmonics import real_harmonics
 from specrec.methods.base import Explanation
 from specrec.recognition.grids import stack_pictures

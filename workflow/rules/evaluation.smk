@@ -1,7 +1,11 @@
 rule evaluate_dataset:
-    """Rankings beside the truth: the one rule that reads the queries' labels."""
+    """Rankings beside the truth: the one rule that reads the queries' labels and true poses.
+
+    It also writes detections.csv and bop/*.csv, for the datasets that have them.
+    """
     input:
         photos=plan.each(RESULTS / "{dataset}/photos/{batch}.h5"),
+        shapes=plan.each(RESULTS / "{dataset}/shapes/{block}.h5"),
         enrolments=plan.each(RESULTS / "{dataset}/enrolments/{block}.h5"),
         rankings=plan.each(RESULTS / "{dataset}/methods/{method}/rankings/{batch}.h5"),
         job=plan.job("evaluate_dataset"),

@@ -10,6 +10,16 @@ $defs:
         default: true
         title: Refine
         type: boolean
+      cues:
+        default:
+        - outline
+        - edges
+        - colour
+        - shading
+        items:
+          type: string
+        title: Cues
+        type: array
     title: AlignmentSettings
     type: object
   Paper:
@@ -138,7 +148,27 @@ properties:
     default:
       shortlist: 8
       refine: true
+      cues:
+      - outline
+      - edges
+      - colour
+      - shading
     description: The pose search, for every registration but rig.
+  segmenter:
+    default: facebook/sam2.1-hiera-tiny
+    description: 'SAM 2 weights for photos without a mask: a name on Hugging Face,
+      a folder, or none.'
+    title: Segmenter
+    type: string
+  compare:
+    default: []
+    description: Other systems' results files in BOP's format, to be scored in the
+      same table.
+    items:
+      format: path
+      type: string
+    title: Compare
+    type: array
   settings:
     additionalProperties:
       anyOf:

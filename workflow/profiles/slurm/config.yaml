@@ -11,6 +11,7 @@ groups:
   - render_scans=scans
   - enrol_objects=references
   - linearise_photos=photos
+  - find_regions=regions
   - find_poses=poses
   - prepare_models=models
   - score_tile=scores
@@ -19,6 +20,7 @@ group-components:
   - scans=8
   - references=8
   - photos=16
+  - regions=8
   - poses=8
   - models=24
   - scores=24

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from specrec.geometry.render import rotation
+from specrec.geometry.vectors import unit
 from specrec.scene import Array
 
 
@@ -28,6 +30,21 @@ def project(camera: Array, points: Array) -> Array:
     return image[..., :2] / image[..., 2:]
 
 
-def scale_and_roll(camera: Array) -> complex:
-    """The `factor` of the nearest similarity. Its angle is clockwise on the screen."""
-    return complex(camera[0, 0] + camera[1, 1], camera[1, 0] - camera[0, 1]) / (2 * camera[2, 3])
+def scale_and_roll(camera: Array, at: tuple[float, float]) -> complex:
+    """The `factor` of the nearest similarity at a (column, row). Its angle is clockwise."""
+    here, across, down = project(camera, np.array([*at, 0]) + np.eye(3, k=-1)) @ [1, 1j]
+    return complex(across - here - 1j * (down - here)) / 2
+
+
+def grid_to_mesh(grid: tuple[int, ...], turn: float, tilt: float, distance: float) -> Array:
+    """The (4, 4) map from a view's (column, row, height, 1) to a mesh's homogeneous points."""
+    to_view = np.diag([1.0, -1, 1, 1])
+    to_view[:2, 3], to_view[3, 2] = (-(grid[1] - 1) / 2, (grid[0] - 1) / 2), 1 / distance
+    to_view[:3] = rotation(turn, tilt).T @ to_view[:3]
+    return to_view
+
+
+def aimed_at(ray: Array) -> Array:
+    """The least rotation that takes a camera's axis to a ray."""
+    half = unit(unit(ray) + np.array([0, 0, 1]))
+    return (2 * np.outer(half, half) - np.eye(3)) * [-1, -1, 1]

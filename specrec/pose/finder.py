@@ -1,0 +1,229 @@
+"""Find which objects fit a region of a photo, and at which poses.
+
+Retrieval proposes starts from the whole gallery. A fixed number of them is fitted with stored
+samples, fewer with the shading too, and the last few with samples rendered at their own poses. So
+the cost hardly grows with the gallery, and how the work is cut into jobs changes no answer.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from specrec.pose.atlas import UNIT, Atlas
+from specrec.pose.cues import Cues
+from specrec.pose.fits import Fits
+from specrec.pose.fitting import Priors, Schedule, fit_poses
+from specrec.pose.judge import Judge, Stage, features_of
+from specrec.pose.patches import explain_patches
+from specrec.pose.samples import Samples, Sight
+from specrec.pose.starts import FRAMES, Retriever, spun
+from specrec.scene import Array, Mesh
+
+_SCHEDULES: dict[Stage, Schedule] = {
+    "rough": Schedule((8, 5, 3), region=2.0, shading=0.0, tolerance=1.2),
+    "shaded": Schedule((4, 3, 2), region=0.3, shading=0.5, tolerance=0.8),
+    "exact": Schedule((3, 2, 2, 2), region=0.1, shading=1.0, tolerance=0.5),
+}
+_STARTS, _SHADED, _SPUN, _TURNS, _RENDERED = 600, 120, 6, 30, 18
+_STARTS_OF_A_FRONT, _GLANCED = 3, 80
+_REGION_MERIT = 60.0  # evidence, for each unit of a region's merit
+_PREVIEW_RADIUS = 44  # the RMS radius in pixels at which the leading poses are first rendered
+
+
+class Finder:
+    """Searches one gallery. `meshes` gives an object's mesh, at unit radius, by its place.
+
+    Without `meshes`, every object is known from the front alone.
+    """
+
+    def __init__(
+        self,
+        atlases: Sequence[Atlas],
+        meshes: Callable[[int], Mesh] | None,
+        *,
+        shortlist: int,
+        judge: Judge,
+    ) -> None:
+        self._atlases, self._meshes, self._shortlist, self._judge = (
+            atlases,
+            meshes,
+            shortlist,
+            judge,
+        )
+        self.size = len(atlases)
+        self._is_fixed = np.array([atlas.is_fixed for atlas in atlases])
+        self._is_glass = np.array([atlas.is_glass for atlas in atlases])
+
+    @cached_property
+    def _retriever(self) -> Retriever:
+        return Retriever(self._atlases)
+
+    def glance(self, cues: Cues, among: Array) -> Fits:
+        """A few rough fits, which say cheaply whether a region is worth a search."""
+        return self._start(cues, cues.mask, cues.camera.fx, FRAMES[:3], _GLANCED, among)
+
+    def find(self, regions: Sequence[tuple[Cues, float]], among: Array) -> tuple[Cues, Fits]:
+        """The region that the gallery fits best, of several with their merits, and its shortlist.
+
+        Only the objects that are true in `among` are tried.
+        """
+        count = (
+            _STARTS if self._meshes else _STARTS_OF_A_FRONT * min(among.sum(), 5 * self._shortlist)
+        )
+        trials = [
+            (cues, self._start(cues, cues.mask, cues.camera.fx, FRAMES, count, among), merit)
+            for cues, merit in regions
+        ]
+        cues, fits, _ = max(
+            trials, key=lambda trial: trial[1].evidence.max() + _REGION_MERIT * trial[2]
+        )
+        if self._meshes is None:
+            return cues, self.polish(cues, fits.best(3 * self._shortlist, each=2, apart=10))
+        fits = self._shade(cues, fits, _SHADED)
+
+        # The best fit's own outline has no shadow on it and no part hidden, so ask again with that.
+        lead = fits.best(1, each=1)
+        mask = self.silhouette(cues, lead)
+        if mask.sum() > 0.1 * cues.mask.sum():
+            again = self._start(cues, mask, lead.poses[0, 12], FRAMES[:1], _STARTS // 2, among)
+            fits += self._shade(cues, again, _SHADED // 2)
+        leaders = fits.best(_SPUN, each=1)
+        turned = spun(leaders[~self._is_fixed[leaders.objects]], self._atlases, _TURNS)
+        fits += self._fit(cues, turned, self._stored(turned, 48, 192), "shaded")
+
+        rivals, fits = fits, fits.best(max(_RENDERED, 2 * self._shortlist), each=3, apart=8)
+        zoom = min(1.0, _PREVIEW_RADIUS / cues.radius)
+        fits = self._fit(cues, fits, self._fresh(cues, fits, zoom, 128, 512), "exact")
+        fits = fits.best(self._shortlist, each=2, apart=4)
+        fits = self._fit(cues, fits, self._fresh(cues, fits, 1.0, 320, 1024), "exact")
+        patches = [self._patches(cues, *fit) for fit in zip(fits.objects, fits.poses, strict=True)]
+        fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
+        fits = fits.best(self._shortlist, each=1)
+        return cues, replace(
+            fits, features=np.column_stack([fits.features, _distinctness(fits, rivals)])
+        )
+
+    def polish(self, cues: Cues, fits: Fits, landmarks: Array | None = None) -> Fits:
+        """Finish objects that are known from the front. `landmarks` are (objects, k, 3)."""
+        fits = self._fit(cues, fits, self._stored(fits, 64, 512), "shaded", landmarks)
+        fits = fits.best(self._shortlist + 4, each=1)
+        fits = self._fit(cues, fits, self._stored(fits, 192, 2048), "exact", landmarks)
+        return fits.best(self._shortlist, each=1)
+
+    def silhouette(self, cues: Cues, fits: Fits) -> Array:
+        """The pixels of the cues that the first fit covers, as uint8 and without holes."""
+        return self._sight(cues, fits.objects[0], fits.poses[0], None)[0].solid
+
+    def _start(
+        self, cues: Cues, mask: Array, focal: float, frames: Array, count: int, among: Array
+    ) -> Fits:
+        camera, colour = cues.camera._replace(fx=focal, fy=focal), self._judge.uses("colour")
+        starts = self._retriever.starts(
+            cues, mask, camera, frames, count=count, among=among, colour=colour
+        )
+        return self._fit(cues, starts, self._stored(starts, 40, 48), "rough")
+
+    def _shade(self, cues: Cues, fits: Fits, count: int) -> Fits:
+        fits = fits.best(count, each=count // 3, apart=6)
+        return self._fit(cues, fits, self._stored(fits, 64, 256), "shaded")
+
+    def _fit(
+        self, cues: Cues, fits: Fits, samples: Samples, stage: Stage, landmarks: Array | None = None
+    ) -> Fits:
+        marks = np.zeros((len(fits), 0, 3)) if landmarks is None else landmarks[fits.objects]
+        schedule = _SCHEDULES[stage]
+        schedule = replace(schedule, shading=schedule.shading * self._judge.uses("shading"))
+        if landmarks is not None:  # the region was only drawn from them
+            schedule = replace(schedule, region=0.0)
+        poses, measures = fit_poses(
+            cues, fits.poses, samples, Priors(self._is_fixed[fits.objects], marks), schedule
+        )
+        return self._weighed(
+            replace(fits, poses=poses, features=features_of(measures, cues)), stage
+        )
+
+    def _weighed(self, fits: Fits, stage: Stage) -> Fits:
+        return replace(fits, evidence=self._judge.weigh(fits, stage, self._is_glass[fits.objects]))
+
+    def _stored(self, fits: Fits, points: int, pairs: int) -> Samples:
+        """The samples of the stored views that are nearest to these poses."""
+        rays = np.einsum("ni,nij->nj", fits.translations, fits.rotations)
+        outlines, creases = np.empty((2, len(fits), points, 7), np.float32)
+        ends = np.empty((len(fits), 2, 9, pairs), np.float32)
+        for item in np.unique(fits.objects):
+            atlas, rows = self._atlases[item], np.flatnonzero(fits.objects == item)
+            views = (rays[rows] @ atlas.rotations[:, 2].T).argmax(axis=1)
+            outlines[rows], creases[rows] = (
+                atlas.outlines[views, :points],
+                atlas.creases[views, :points],
+            )
+            ends[rows] = atlas.pairs[
+                (rays[rows] @ atlas.pair_directions.T).argmax(axis=1), ..., :pairs
+            ]
+        for array in (outlines, creases, ends):
+            array *= np.float32(1 / UNIT)
+        return Samples(outlines, creases, ends)
+
+    def _fresh(self, cues: Cues, fits: Fits, zoom: float, points: int, pairs: int) -> Samples:
+        sights = (
+            self._sight(cues, *fit, zoom)[0] for fit in zip(fits.objects, fits.poses, strict=True)
+        )
+        columns = zip(
+            *(vars(sight.samples(points, pairs)).values() for sight in sights), strict=True
+        )
+        return Samples(*(np.array(column, order="C") for column in columns))
+
+    def _patches(self, cues: Cues, item: int, pose: Array) -> Array:
+        sight, (top, left) = self._sight(cues, item, pose, 1.0)
+        height, width = sight.solid.shape
+        photo = cues.roots[top : top + height, left : left + width]
+        rendered = cv2.GaussianBlur(sight.channels(), (0, 0), 0.65)  # as the photo is
+        return explain_patches(photo, rendered, (top, left)).ravel() / cues.mask.sum()
+
+    def _sight(
+        self, cues: Cues, item: int, pose: Array, zoom: float | None
+    ) -> tuple[Sight, tuple[int, int]]:
+        """Render round the object at this `zoom`, or else over all the cues. Also the corner."""
+        assert self._meshes is not None
+        atlas, rotation, translation = self._atlases[item], pose[:9].reshape(3, 3), pose[9:12]
+        camera, size = (
+            cues.camera._replace(fx=pose[12], fy=pose[12]),
+            np.array(cues.mask.shape[::-1]),
+        )
+        low, high = np.zeros(2, int), size
+        if zoom is not None:
+            view = (translation @ rotation @ atlas.rotations[:, 2].T).argmax()
+            points = atlas.outlines[view, :, :3] / UNIT @ rotation.T + translation
+            pixels = camera.fx * points[:, :2] / points[:, 2:] + camera[2:]
+            margin = 6 / zoom + 0.06 * np.ptp(pixels, axis=0).max()
+            low = np.clip(pixels.min(axis=0) - margin, 0, size - 12).astype(int)
+            high = np.clip(pixels.max(axis=0) + margin, low + 12, size).astype(int)
+        zoom = zoom or 1.0
+        width, height = ((high - low) * zoom).astype(int).tolist()
+        camera = camera.resized(low, (zoom, zoom))
+        sight = Sight.of(
+            self._meshes(item),
+            rotation,
+            translation,
+            camera,
+            (height, width),
+            glass=bool(atlas.is_glass),
+        )
+        return sight, (low[1], low[0])
+
+
+def _distinctness(fits: Fits, rivals: Fits) -> Array:
+    """How much better each object fitted near its pose than it typically did at its other turns.
+
+    A pot's own relief singles out one turn, and a look-alike's does not.
+    """
+    leads = np.zeros(len(fits))
+    for row, (item, pose) in enumerate(zip(fits.objects, fits.poses, strict=True)):
+        own = rivals[rivals.objects == item]
+        is_near = own.poses[:, :9] @ pose[:9] > 1 + 2 * np.cos(np.radians(25))
+        if is_near.any() and not is_near.all():
+            leads[row] = own.evidence[is_near].max() - np.quantile(own.evidence[~is_near], 0.9)
+    return leads

@@ -1,0 +1,84 @@
+"""Weigh what was measured of a pose into evidence: a log likelihood, up to a constant."""
+
+import json
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from specrec.pose.cues import Cues
+from specrec.pose.fits import Fits
+from specrec.pose.settings import CUES
+from specrec.scene import Array
+
+Stage = Literal["rough", "shaded", "exact", "final"]
+
+FEATURES = {
+    "outline on edges": "outline",
+    "outline on the region's": "outline",
+    "region's outline explained": "outline",
+    "outlines' lengths differ": "outline",
+    "photo's edges explained": "edges",
+    "creases without an edge": "edges",
+    "shading explained": "shading",
+    "hue agrees": "colour",
+    "paint agrees": "colour",
+    "outline's precision": "outline",
+    "creases' precision": "edges",
+    **{
+        f"{size} patches {what}": "shading"
+        for size in ("small", "medium", "large")
+        for what in ("explained", "freedom")
+    },
+}
+"""Each feature's cue. Only the final stage measures patches."""
+
+WEIGHTS_FILE = Path(__file__).with_suffix(".json")
+_USUAL_HUE, _WORST_HUE = 0.06, 0.2
+_FEW_EDGES = 0.3  # of the region's perimeter; keeps the shares of a bare object near zero
+
+
+def features_of(measures: Array, cues: Cues) -> Array:
+    """The features but those of patches, (n, 11), from `fitting.MEASURES`."""
+    outline, in_region, length, creases, inner, shading, hue, paint, outline_near, creases_near = (
+        measures.T
+    )
+    matched, few = creases * inner, _FEW_EDGES * cues.perimeter
+    return np.column_stack(
+        [
+            outline,
+            in_region,
+            np.minimum(in_region * length / cues.perimeter, 1),
+            np.abs(np.log((length + 1) / cues.perimeter)),
+            matched / (np.maximum(cues.inner_length, matched) + few),
+            (inner - matched) / (inner + few),
+            shading,
+            (hue > 0) * (_USUAL_HUE - np.minimum(hue, _WORST_HUE)),
+            paint,
+            outline / (outline_near + 0.02),
+            (creases / (creases_near + 0.02) - 0.7) * inner / (inner + few),
+        ]
+    )
+
+
+class Judge:
+    """A linear model for each stage and material, which `benchmarks/fit_judge.py` fits."""
+
+    def __init__(self, cues: Collection[str] = CUES) -> None:
+        self._cues = cues
+        self._used = np.array([cue in cues for cue in FEATURES.values()])
+
+    def uses(self, cue: str) -> bool:
+        return cue in self._cues
+
+    def weigh(self, fits: Fits, stage: Stage, is_glass: Array) -> Array:
+        features = fits.features * self._used[: fits.features.shape[1]]
+        opaque, glass = (features @ _weights()[material][stage] for material in ("opaque", "glass"))
+        return np.where(is_glass, glass, opaque)
+
+
+@cache
+def _weights() -> dict[str, dict[str, list[float]]]:
+    return json.loads(WEIGHTS_FILE.read_bytes())

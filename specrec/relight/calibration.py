@@ -1,0 +1,22 @@
+"""The logistic models behind `confidence`, which `benchmarks/fit_weights.py` fits."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from specrec.scene import Array
+
+WEIGHTS_FILE = Path(__file__).with_suffix(".json")
+
+
+def probability_of(model: str, features: Sequence[float] | Array) -> float:
+    *weights, bias = _models()[model]
+    return float(0.5 + 0.5 * np.tanh((np.dot(weights, features) + bias) / 2))
+
+
+@cache
+def _models() -> dict[str, list[float]]:
+    return json.loads(WEIGHTS_FILE.read_bytes())
