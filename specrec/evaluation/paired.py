@@ -1,7 +1,7 @@
 """Whether two methods differ, judged on the photos that both have seen."""
 
-import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from specrec.evaluation.rates import catalogued
 
@@ -13,9 +13,7 @@ def mcnemar_p(wins: int, losses: int) -> float:
 
     If neither is better, `wins` is binomial with `wins + losses` trials and probability 1/2.
     """
-    trials, steps = wins + losses, np.arange(min(wins, losses))
-    log_ways = np.cumsum(np.log(np.append(1, (trials - steps) / (steps + 1))))
-    return min(1.0, 2 * float(np.exp(log_ways - trials * np.log(2)).sum()))
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def against_best(predictions: pd.DataFrame, *, preferred: str) -> pd.DataFrame:

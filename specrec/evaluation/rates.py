@@ -11,7 +11,10 @@ _Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def wilson_interval(correct: int, queries: int) -> tuple[float, float]:
-    """The 95% Wilson score interval of a proportion."""
+    """The 95% Wilson score interval of a proportion.
+
+    Importing `scipy.stats` for it would double the time of the job that evaluates a dataset.
+    """
     if queries == 0:
         return math.nan, math.nan
     centre = correct + _Z_95**2 / 2

@@ -36,7 +36,7 @@ def render(predictions):
 def test_methods_that_tie_are_all_best():
     answers = {"gradient": "ab", "relight": "ab", "correlation": "aa"}
     predictions = pd.DataFrame(
-        {"method": method, "photo": truth, "object": truth, "predicted": answer}
+        {"method": method, "query": truth, "object": truth, "predicted": answer}
         | {"rank": int(answer == truth)}
         for method, given in answers.items()
         for truth, answer in zip("ab", given, strict=True)
@@ -60,7 +60,7 @@ def test_long_lists_are_cut():
     predictions = pd.DataFrame(
         {
             "method": pd.Categorical.from_codes(method, methods),
-            "photo": photo,
+            "query": photo,
             "object": pd.Categorical.from_codes(truth, names),
             "predicted": pd.Categorical.from_codes(answer, names),
             "confidence": rng.random(len(photo)),

@@ -33,7 +33,7 @@ def predict(method, skill, seed):
     columns = [
         "protocol",
         "method",
-        "photo",
+        "query",
         "object",
         "predicted",
         "score",
@@ -47,7 +47,7 @@ def predict(method, skill, seed):
 def stored(*tables):
     """As they come back from HDF5: text as categories."""
     table = pd.concat(tables, ignore_index=True)
-    text = ["protocol", "method", "photo", "object", "predicted", "verdict"]
+    text = ["protocol", "method", "query", "object", "predicted", "verdict"]
     return table.astype(dict.fromkeys(text, "category"))
 
 
@@ -127,7 +127,7 @@ def test_examples_start_with_the_surest_mistake(table):
     failures, successes = (examples[examples["kind"] == kind] for kind in ("failure", "success"))
     accepted = [row for row in table.itertuples() if row.object and row.verdict == "match"]
     worst = max((row for row in accepted if row.rank != 1), key=lambda row: row.confidence)
-    assert failures["photo"].iloc[0] == worst.photo
+    assert failures["query"].iloc[0] == worst.query
     assert len(set(zip(failures["object"], failures["predicted"], strict=True))) == 6
     assert (failures["rank"] != 1).all() and (successes["rank"] == 1).all()
     median = table.loc[table["rank"] == 1, "confidence"].median()
