@@ -14,8 +14,8 @@ def degrees_between(a, b):
     return np.degrees(np.arccos(np.clip(np.sum(unit(a) * unit(b), axis=-1), -1, 1)))
 
 
-def dented_ball(seed, *, size=64, radius=0.9, centre=(0, 0), dents=0.12):
-    """A surface with dents of its own, and another set of them on its back."""
+def dented_ball(seed, *, size=64, radius=0.9, centre=(0, 0), dents=0.12, glass=False):
+    """A surface with dents of its own. Glass has another set of them on its back."""
     rng = np.random.default_rng(seed)
     down, across = (np.indices((size, size)) + 0.5) / size * 2 - 1
     x, y = (across - centre[0]) / radius, (-down - centre[1]) / radius
@@ -27,7 +27,7 @@ def dented_ball(seed, *, size=64, radius=0.9, centre=(0, 0), dents=0.12):
         return (unit(normals + dents * waves) * mask[..., None]).astype(np.float32)
 
     height = np.zeros(mask.shape, np.float32)
-    return Surface(dented(sphere), mask, height, dented(sphere * [-1, -1, 1]))
+    return Surface(dented(sphere), mask, height, dented(sphere * [-1, -1, 1]) if glass else None)
 
 
 def pattern(seed, size=64):

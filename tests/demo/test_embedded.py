@@ -35,7 +35,7 @@ def test_each_dataset_loads_without_a_problem(name):
 
 
 def test_the_demo_has_the_size_of_the_paper():
-    pottery, glassware = map(load_dataset, DEMO_DATASETS)
+    pottery, glassware, _ = map(load_dataset, DEMO_DATASETS)
     assert (len(pottery.objects), pottery.protocols) == (21, ("frontal", "side"))
     assert set(Counter(photo.label for photo in pottery.photos).values()) == {4}
     assert pottery.options.registration == "landmarks"

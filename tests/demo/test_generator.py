@@ -133,7 +133,7 @@ def test_a_panorama_lights_the_queries_alone(tmp_path):
         assert (red > 2 * blue) == (not photo.reference)
 
 
-@pytest.mark.parametrize("registration", ["rig", "landmarks", "auto", "turntable"])
+@pytest.mark.parametrize("registration", ["rig", "landmarks", "frontal", "turntable"])
 def test_a_sketch_is_a_sound_dataset_of_distinct_photos(registration, tmp_path):
     sketch.generate(tmp_path, objects=4, photos=14, size=48, registration=registration)
     dataset = load_dataset(tmp_path)

@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from specrec.dataset.model import Instance, ModelInfo
 from specrec.errors import InputError
-from specrec.evaluation.bop_results import PhotoResults, read_results, results_name, write_results
+from specrec.evaluation.bop_names import results_name
+from specrec.evaluation.bop_results import PhotoResults, read_results, write_results
 from specrec.evaluation.pose_errors import Model, diameter, mspd, mssd, place, pose_matrix
 from specrec.evaluation.pose_recall import Estimate, PhotoPoses, average_recalls, detection_rates
 

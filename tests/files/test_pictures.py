@@ -119,9 +119,11 @@ def test_a_mask_crops_with_a_margin(save):
     np.testing.assert_array_equal(picture.mask, picture.radiance[..., 0] > 0)
 
 
-def test_without_a_mask_the_whole_photo_is_reduced(save):
-    picture = read_picture(PhotoFile(save(np.ones((600, 800), np.uint8))), Options(), resolution=16)
-    assert picture.radiance.shape == (36, 48, 3)
+@pytest.mark.parametrize(("registration", "size"), [("frontal", (36, 48)), ("auto", (60, 80))])
+def test_without_a_mask_the_whole_photo_is_reduced(save, registration, size):
+    file = PhotoFile(save(np.ones((600, 800), np.uint8)))
+    picture = read_picture(file, Options(registration), resolution=16)
+    assert picture.radiance.shape == (*size, 3)
     assert picture.mask is None
 
 

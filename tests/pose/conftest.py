@@ -10,8 +10,8 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from specrec.geometry.render import render_mesh
-from specrec.pose.projection import project
-from specrec.pose.warp import posed_surface
+from specrec.pose.projection import grid_to_mesh, project
+from specrec.pose.warp import posed_view
 from specrec.scene import Mesh, Picture, Shape
 
 GRID = 96
@@ -78,16 +78,17 @@ class Shot:
             np.zeros(self.size, bool),
             cover > 0.5 if masked else None,
             light.astype("f4"),
-            self.pixels(LANDMARKS),
+            np.ascontiguousarray(self.pixels(LANDMARKS)),
         )
 
     def error(self, pose):
         """The mean distance in the photo between the surface as posed and as it was shot."""
-        surface = posed_surface(self.shape, pose)
+        surface = posed_view(self.shape, pose)[0]
         rows, columns = np.nonzero(surface.mask)
         positions = np.c_[columns, rows, surface.height[rows, columns]]
-        view = Rotation.from_euler("yx", [pose.turn, pose.tilt], degrees=True)
-        truth = self.pixels(view.apply((positions - CENTRE) * FLIP, inverse=True))
+        to_mesh = grid_to_mesh((GRID, GRID), pose.turn, pose.tilt, pose.distance)
+        points = np.c_[positions, np.ones(len(rows))] @ to_mesh.T
+        truth = self.pixels(points[:, :3] / points[:, 3:])
         return np.linalg.norm(project(pose.camera, positions) - truth, axis=1).mean()
 
 

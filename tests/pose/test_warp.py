@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from specrec.pose.projection import similarity
-from specrec.pose.warp import overlay, posed_surface, transfer_picture, warp_picture
+from specrec.pose.warp import overlay, posed_view, transfer_picture, warp_picture
 from specrec.scene import Picture, Pose, Surface
 
 FLAT = Surface(np.zeros((20, 20, 3), "f4"), np.ones((20, 20), bool), np.zeros((20, 20), "f4"))
@@ -50,7 +50,7 @@ def test_a_reference_is_carried_to_another_turn_with_its_light(shoot):
     source, target = shoot(turn=50, tilt=15), shoot(turn=10)
     change = target.rotation * source.rotation.inv()
     light = np.array([0.6, 0, 0.8])
-    surface = posed_surface(target.shape, centred(target))
+    surface = posed_view(target.shape, centred(target))[0]
     carried = transfer_picture(
         source.picture(light=light), source.shape, centred(source), surface, centred(target)
     )
@@ -65,7 +65,7 @@ def test_a_reference_is_carried_to_another_turn_with_its_light(shoot):
 def test_a_reference_of_the_far_side_is_valid_nowhere(shoot):
     source, target = shoot(turn=180), centred(shoot())
     shape = source.shape
-    assert posed_surface(shape, target) is shape.surface
+    assert posed_view(shape, target)[0] is shape.surface
     carried = transfer_picture(source.picture(), shape, centred(source), shape.surface, target)
     assert not carried.valid.any()
 
@@ -73,7 +73,7 @@ def test_a_reference_of_the_far_side_is_valid_nowhere(shoot):
 def test_the_overlay_draws_the_outline_round_the_object(shoot):
     shot = shoot(turn=30)
     picture = shot.picture(masked=True)
-    drawn = overlay(picture, posed_surface(shot.shape, centred(shot)), centred(shot))
+    drawn = overlay(picture, posed_view(shot.shape, centred(shot))[0], centred(shot))
     green = np.argwhere(drawn[..., 1].astype(int) - drawn[..., [0, 2]].max(2) > 60)
     green = (green + 0.5) * len(picture.mask) / len(drawn)
     inside = np.argwhere(picture.mask)

@@ -61,7 +61,7 @@ def test_two_planted_lamps_are_found_although_a_shadow_crosses_the_object():
     image[8:16] *= 0.3
     radiance = (image.ravel()[PIXELS] / image[BALL.mask].mean()).astype(np.float32)
     samples = Samples(NORMALS, np.ones_like(radiance), radiance, radiance < 0, 0.03)
-    lamps = reflectance.lamps_of(fit_lamps(samples, UNKNOWN_FINISH, most=4))
+    lamps = reflectance.lamps_of(fit_lamps(samples, [UNKNOWN_FINISH], most=4))
     strongest = lamps[np.argsort(-lamps[:, reflectance.POWER])[:2]]
     assert degrees_between(reflectance.directions_of(strongest), lights).max() < 3
 
@@ -107,8 +107,9 @@ def test_a_reference_from_another_view_has_its_highlight_taken_out():
     ],
 )
 def test_verdicts(best, rival, objects, expected):
-    label, confidence = decide(best, Support(rival), None, objects=objects)
-    assert (label, confidence >= 1) == (expected, expected == "match")
+    label, confidence, reason = decide(best, Support(rival), None, objects=objects)
+    assert (label, not reason) == (expected, expected == "match")
+    assert 0 < confidence < 1
 
 
 def test_a_decoy_mirrors_the_relief_about_the_body_and_keeps_the_handle():

@@ -131,7 +131,7 @@ def test_a_mask_selects_the_object_and_must_fit(tmp_path):
 def test_a_map_fills_its_own_grid_and_carries_its_landmarks(tmp_path, size):
     depth = np.pad(depth_in_mm(size), ((30, 0), (0, 50)))
     depth[0, -1] = 100
-    options = Options(pixel_size=1000 * PIXEL * SIZE / size)
+    options = Options("frontal", pixel_size=1000 * PIXEL * SIZE / size)
     centre = ((size - 1) / 2, 30 + (size - 1) / 2)
     shape = read(npy(tmp_path / "depth.npy", depth), options, landmarks=(centre,))
     truth = true_ellipsoid(radii=np.array([0.7, 1, 0.5]) * 30 * PIXEL)
@@ -140,13 +140,12 @@ def test_a_map_fills_its_own_grid_and_carries_its_landmarks(tmp_path, size):
     np.testing.assert_allclose(shape.landmarks, expected, atol=0.05)
 
 
-def test_a_depth_map_can_be_turned_but_a_normal_map_cannot(tmp_path):
+def test_a_depth_map_can_be_turned_but_a_normal_map_keeps_its_one_view(tmp_path):
     options = Options("turntable", pixel_size=1000 * PIXEL)
     shape = read(npy(tmp_path / "depth.npy", depth_in_mm()), options)
     turned = render_mesh(shape.mesh, (SIZE, SIZE), turn=20)
     assert turned.normals[turned.mask][:, 0].mean() > 0.1
-    with pytest.raises(InputError, match="no depth"):
-        read(npy(tmp_path / "normals.npy", true_ellipsoid().normals), options)
+    assert read(npy(tmp_path / "normals.npy", true_ellipsoid().normals), options).mesh is None
 
 
 def test_a_reversed_y_axis_is_named_and_then_obeyed(tmp_path):

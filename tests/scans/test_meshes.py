@@ -10,7 +10,8 @@ from specrec.errors import InputError
 from specrec.files.shapes import read_shape
 from specrec.geometry.placement import Staging
 from specrec.geometry.render import render_mesh
-from specrec.geometry.shapes import TURNTABLE_FACES, shape_from_mesh
+from specrec.geometry.shapes import shape_from_mesh
+from specrec.geometry.solids import MOST_FACES
 from specrec.geometry.topology import lattice_faces
 from tests.scans.made import (
     FREE,
@@ -183,15 +184,16 @@ def test_the_back_of_a_thin_walled_glass_is_its_far_wall():
     assert_alike(behind, truth, within=0.3)
 
 
-def test_a_turntable_mesh_is_small_faithful_and_fits_at_any_turn():
+def test_a_kept_mesh_is_small_faithful_and_fits_from_any_side():
     box = trimesh.creation.box([1, 2, 1.5])
     for vertices, faces in (ellipsoid(6), (box.vertices, box.faces)):
-        shape = shape_of(vertices + 7, faces[:, ::-1], turntable=True)
-        assert len(shape.mesh.faces) <= TURNTABLE_FACES
+        shape = shape_of(vertices + 7, faces[:, ::-1], any_side=True)
+        assert shape.mesh.is_closed
+        assert len(shape.mesh.faces) <= MOST_FACES
         assert (np.sum(shape.mesh.normals * shape.mesh.vertices, axis=1) > 0).all()
         assert_alike(render_mesh(shape.mesh, (SIZE, SIZE), samples=4), shape.surface, within=0.1)
         for turn in range(0, 180, 20):
-            mask = render_mesh(shape.mesh, (SIZE, SIZE), turn=turn, tilt=25).mask
+            mask = render_mesh(shape.mesh, (SIZE, SIZE), turn=turn, tilt=turn / 2).mask
             assert mask.sum() == mask[1:-1, 1:-1].sum()
 
 

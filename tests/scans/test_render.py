@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
+from planted import unit
+from scipy.spatial.transform import Rotation
 
-from specrec.geometry.render import render_mesh, rotation
-from specrec.scene import Mesh
+from specrec.geometry.render import render_mesh, render_posed, rotation
+from specrec.scene import Camera, Mesh
 from tests.scans.made import PIXEL, RADII, SIZE, degrees, ellipsoid, true_ellipsoid
+
+FRAME = (40, 56)
 
 
 def smooth_ellipsoid():
@@ -27,30 +33,90 @@ def test_a_turn_moves_the_front_right_and_a_tilt_brings_the_top_nearer():
     np.testing.assert_allclose(rotation(90, 90) @ [-1, 0, 0], [0, -1, 0], atol=1e-12)
 
 
-@pytest.mark.parametrize(("turn", "tilt", "scale"), [(0, 0, 1), (70, 20, 1), (215, -10, 0.5)])
-def test_it_agrees_with_open3d_rays(turn, tilt, scale):
-    open3d = pytest.importorskip("open3d")
-    torus = trimesh.creation.torus(16, 6).apply_translation([3.3, -2.1, 4])
-    mesh = Mesh(torus.vertices, torus.faces, torus.vertex_normals)
-    surface = render_mesh(mesh, (40, 56), turn=turn, tilt=tilt, scale=scale, samples=1, back=True)
+def cast(mesh, origins, directions, *, last=False):
+    """Every ray against every face. Gives the hits' mask, their distances, and a blender."""
+    a, b, c = mesh.vertices[mesh.faces].astype(float).transpose(1, 0, 2)
+    origins, directions = (
+        each.reshape(-1, 1, 3) for each in np.broadcast_arrays(origins, directions)
+    )
+    across, up = np.cross(directions, c - a), np.cross(origins - a, b - a)
+    volume = (across * (b - a)).sum(-1)
+    u, v = (across * (origins - a)).sum(-1) / volume, (up * directions).sum(-1) / volume
+    distance = np.where((u >= 0) & (v >= 0) & (u + v <= 1), (up * (c - a)).sum(-1) / volume, np.nan)
+    hit = np.isfinite(distance).any(axis=1)
+    face = (np.nanargmax if last else np.nanargmin)(distance[hit], axis=1)
+    u, v, distance = (each[hit, face] for each in (u, v, distance))
 
-    matrix = rotation(turn, tilt)
-    scene = open3d.t.geometry.RaycastingScene()
-    scene.add_triangles(np.float32(mesh.vertices @ matrix.T * scale), np.uint32(mesh.faces))
-    rows, columns = np.indices((40, 56))
-    for side, found in ((1, surface.normals), (-1, surface.back_normals)):
-        rays = np.dstack(np.broadcast_arrays(columns - 27.5, 19.5 - rows, 50 * side, 0, 0, -side))
-        hits = {key: value.numpy() for key, value in scene.cast_rays(np.float32(rays)).items()}
-        mask = np.isfinite(hits["t_hit"])
+    def blend(values):
+        return np.einsum("kn,nki->ni", [1 - u - v, u, v], values[mesh.faces[face]])
+
+    return hit.reshape(FRAME), distance, blend
+
+
+def painted_torus():
+    torus = trimesh.creation.torus(16, 6, major_sections=24, minor_sections=12)
+    vertices = torus.vertices + np.array([3.3, -2.1, 4])
+    return Mesh(vertices, torus.faces, torus.vertex_normals, 0.5 + torus.vertices / 50)
+
+
+def assert_same_normals(found, true, towards_camera, atol):
+    true = unit(true)
+    seen = (true * unit(towards_camera)).sum(-1) > 0.05
+    assert seen.mean() > 0.8
+    np.testing.assert_allclose(found[seen], true[seen], atol=atol)
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize(("turn", "tilt", "scale"), [(0, 0, 1), (70, 20, 1), (215, -10, 0.5)])
+def test_an_orthographic_view_agrees_with_cast_rays(turn, tilt, scale, is_closed):
+    mesh = replace(painted_torus(), is_closed=is_closed)
+    surface = render_mesh(mesh, FRAME, turn=turn, tilt=tilt, scale=scale, samples=1, back=True)
+
+    matrix, (rows, columns) = rotation(turn, tilt), np.indices(FRAME)
+    origins = np.dstack([columns - 27.5, 19.5 - rows, np.full(FRAME, 50)])
+    placed = replace(mesh, vertices=mesh.vertices @ matrix.T * scale)
+    for side, found in ((-1, surface.back_normals), (1, surface.normals)):
+        mask, distance, blend = cast(placed, origins, [0, 0, -1], last=side < 0)
         np.testing.assert_array_equal(surface.mask, mask)
-        u, v = hits["primitive_uvs"][mask].T
-        corners = mesh.normals[mesh.faces[hits["primitive_ids"][mask]]] @ matrix.T
-        normals = side * np.einsum("kn,nki->ni", [1 - u - v, u, v], corners)
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        seen = normals[:, 2] > 0.01
-        np.testing.assert_allclose(found[mask][seen], normals[seen], atol=1e-3)
-        if side == 1:
-            np.testing.assert_allclose(surface.height[mask], 50 - hits["t_hit"][mask], atol=1e-2)
+        assert_same_normals(found[mask], side * blend(mesh.normals) @ matrix.T, [0, 0, 1], 1e-3)
+    np.testing.assert_allclose(surface.height[mask], 50 - distance, atol=1e-2)
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize("last", [False, True])
+@pytest.mark.parametrize("translation", [(4, -3, 110), (38, 14, 90)], ids=["inside", "at the edge"])
+def test_a_perspective_view_agrees_with_cast_rays(translation, last, is_closed):
+    mesh, camera = replace(painted_torus(), is_closed=is_closed), Camera(80, 70, 22.3, 21.6)
+    matrix, translation = (
+        Rotation.from_rotvec([0.9, -0.5, 0.3]).as_matrix(),
+        np.array(translation, float),
+    )
+    raster = render_posed(mesh, matrix, translation, camera, FRAME, samples=1, last=last)
+
+    rows, columns = np.indices(FRAME)
+    rays = np.dstack([(columns - 22.3) / 80, (rows - 21.6) / 70, np.ones(FRAME)])
+    placed = replace(mesh, vertices=mesh.vertices @ matrix.T + translation)
+    mask, depth, blend = cast(placed, np.zeros(3), rays, last=last)
+    assert mask.sum() > 100
+    np.testing.assert_array_equal(raster.coverage, mask)
+    np.testing.assert_allclose(raster.height[mask], 80 * (translation[2] / depth - 1), atol=1e-2)
+    # Vertices' values are blended on the screen, which within one small face is nearly the same.
+    np.testing.assert_allclose(raster.albedo[mask], blend(mesh.albedo), atol=2e-3)
+    normals = (-1 if last else 1) * blend(mesh.normals) @ matrix.T
+    assert_same_normals(raster.normals[mask] * [1, -1, -1], normals, -rays[mask], 1e-2)
+
+
+def test_only_a_closed_mesh_hides_faces_that_look_away():
+    corners = np.array([[-9, -9, 0], [9, -9, 0], [0, 9, 0]])
+    sheet = Mesh(corners, np.array([[0, 1, 2]]), np.tile([0, 0, 1], (3, 1)))
+    seen = {
+        (is_closed, turn): render_mesh(
+            replace(sheet, is_closed=is_closed), (9, 9), turn=turn
+        ).mask.any()
+        for is_closed in (False, True)
+        for turn in (0, 180)
+    }
+    assert [case for case, is_seen in seen.items() if not is_seen] == [(True, 180)]
 
 
 def test_winding_and_the_signs_of_normals_do_not_matter():

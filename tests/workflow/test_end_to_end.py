@@ -153,7 +153,7 @@ def test_a_gallery_made_by_other_code_is_prepared_anew(home, gallery, tmp_path):
 
 
 def test_an_unaligned_photo_counts_and_is_unknown(tmp_path):
-    generate(tmp_path / "pots", objects=2, photos=6, size=64, registration="auto")
+    generate(tmp_path / "pots", objects=2, photos=6, size=64, registration="frontal")
     rows = read_rows(tmp_path / "pots/photos.csv")
     blank = next(row["photo"] for row in rows if not row["reference"])
     Image.new("RGB", (80, 60), "grey").save(tmp_path / "pots" / blank)

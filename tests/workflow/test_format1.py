@@ -26,15 +26,16 @@ def test_a_stored_gallery_answers_alone_and_can_be_run_again(kind, tmp_path, cap
 
     def identified():
         assert main([*map(str, words), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)[0]["predicted"]
+        printed = capsys.readouterr()
+        return json.loads(printed.out)[0]["predicted"], "Enrolling it again" in printed.err
 
     away = dataset.rename(tmp_path / "away")
-    assert identified() == query["object"]
+    assert identified() == (query["object"], index["options"]["registration"] != "rig")
 
     away.rename(dataset)
-    (tmp_path / "config.yaml").write_text(f"resolution: {index['resolution']}")
+    (tmp_path / "config.yaml").write_text(f"resolution: {index['resolution']}\nsegmenter: none")
     (method,) = index["methods"]
     options = ["--methods", method, "--config", "config.yaml", "--", "--until", "write_gallery"]
     specrec("run", kind, *options, "write_tables", cwd=tmp_path)
     assert [row["predicted"] for row in read_rows(gallery / "predictions.csv")] == [query["object"]]
-    assert identified() == query["object"]
+    assert identified() == (query["object"], False)

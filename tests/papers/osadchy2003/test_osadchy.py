@@ -19,7 +19,7 @@ from specrec.scene import GalleryObject, Photos, Surface
 
 TABLE_1 = ["correlation", "gradient", "subspace9", "lambertian", "lambertian_specular"]
 ALL = [*TABLE_1, "glass"]
-SURFACES = [dented_ball(seed, radius=0.9 - 0.02 * seed) for seed in range(4)]
+SURFACES = [dented_ball(seed, radius=0.9 - 0.02 * seed, glass=True) for seed in range(4)]
 GALLERY = [referenced(surface, pattern(seed)) for seed, surface in enumerate(SURFACES)]
 LIGHTS = [(0.3, 0.1, 1), (-0.2, 0.3, 1), (0.1, -0.3, 1), (0.35, 0.3, 1)]
 BACKDROP = np.random.default_rng(9).uniform(0.019, 0.021, (64, 64))
@@ -33,7 +33,7 @@ def scores(name, items, photos, **settings):
 
 
 def test_scores_match_a_plain_reading_of_the_paper():
-    items = [*GALLERY, referenced(dented_ball(7, radius=0.6))]
+    items = [*GALLERY, referenced(dented_ball(7, radius=0.6, glass=True))]
     for name, expected in score_table1(items, PHOTOS).items():
         found = scores(name, items, PHOTOS)
         if name == "lambertian_specular":  # the baseline's radii are not rounded to steps
@@ -75,7 +75,10 @@ def test_a_score_depends_on_neither_company_nor_exposure_and_is_explained(name):
 
 @pytest.mark.parametrize("name", TABLE_1)
 def test_a_small_smooth_object_does_not_win_on_a_patch_or_on_the_backdrop(name):
-    balls = [dented_ball(0, radius=0.12, centre=at, dents=0) for at in [(-0.3, -0.3), (0.85, 0.85)]]
+    balls = [
+        dented_ball(0, radius=0.12, centre=at, dents=0, glass=True)
+        for at in [(-0.3, -0.3), (0.85, 0.85)]
+    ]
     decoys = [GalleryObject(ball, photos_of([shade(ball, (0, 0, 1), gloss=0)])) for ball in balls]
     found = scores(name, [*GALLERY, *decoys], PHOTOS)
     assert (found[:, 4:].min(axis=1) > found.diagonal()).all()

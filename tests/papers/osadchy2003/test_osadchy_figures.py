@@ -12,7 +12,7 @@ from specrec.papers.osadchy2003.figures import (
 )
 
 LIGHT = (0.5, 0.3, 0.8)
-RIGHT, WRONG = referenced(dented_ball(0)), referenced(dented_ball(1))
+RIGHT, WRONG = (referenced(dented_ball(seed, glass=True)) for seed in (0, 1))
 PHOTO = photos_of([shade(RIGHT.surface, LIGHT)])
 
 

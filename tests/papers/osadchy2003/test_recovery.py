@@ -12,7 +12,7 @@ from specrec.papers.osadchy2003.lambertian_specular import LambertianSpecular
 from specrec.papers.osadchy2003.subspace9 import Subspace9
 from specrec.scene import GalleryObject
 
-SURFACE, ALBEDO = dented_ball(0, size=96), pattern(0, 96)
+SURFACE, ALBEDO = dented_ball(0, size=96, glass=True), pattern(0, 96)
 LIGHT = (0.5, 0.3, 0.8)
 
 
