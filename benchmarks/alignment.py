@@ -1,6 +1,6 @@
 """Pose error, shortlist loss and cost, on rendered galleries of 200 look-alike pots.
 
-    python benchmarks/alignment.py [landmarks] [auto] [turntable]
+    python benchmarks/alignment.py [landmarks] [frontal] [turntable]
 
 Needs the `render` extra. Prints a Markdown table.
 """
@@ -15,29 +15,28 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from specrec.pose.search import Aligner
 from threadpoolctl import threadpool_limits
 
 from specrec.dataset.load import load_dataset
-from specrec.dataset.model import Options, ScanFile
 from specrec.demo.generator import generate
 from specrec.demo.path_tracer import PathTracer
 from specrec.demo.recipes import RECIPES, Recipe
 from specrec.files.pictures import read_picture
 from specrec.files.shapes import read_shape
-from specrec.geometry.placement import grid_points, grid_positions
-from specrec.geometry.render import rotation
-from specrec.pose.projection import project
+from specrec.files.weights import NO_SEGMENTER
+from specrec.pose.aligner import Aligner
+from specrec.pose.projection import grid_to_mesh, project
 from specrec.pose.settings import AlignmentSettings
-from specrec.pose.warp import posed_surface
-from specrec.scene import Array, Pose, Shape
+from specrec.pose.warp import posed_view
+from specrec.recognition.proposals import Proposer
+from specrec.scene import Array, Picture, Pose, Shape
 
-RESOLUTION, BLOCK = 128, 100
+RESOLUTION = 128
 PHOTOGRAPHED = 13  # one object in this many is rendered; the rest are only rivals
 LARGE = {"objects": 200, "photos": 800, "family_size": 20, "painted": 0.2, "samples": 4}
 GALLERIES = {
     "landmarks": replace(RECIPES["free"], **LARGE, seed=81, registration="landmarks"),
-    "auto": replace(RECIPES["free"], **LARGE, seed=82),
+    "frontal": replace(RECIPES["free"], **LARGE, seed=82),
     "turntable": replace(RECIPES["tilted"], **LARGE, seed=83),
 }
 
@@ -47,24 +46,15 @@ class Unphotographed:
         return backdrop[:8, :8]
 
 
-def read_with_frame(scan: ScanFile, options: Options) -> tuple[Shape, Array]:
-    """The shape, and the 4 x 4 matrix from its grid to the scan, found by carrying four points."""
-    corners = np.vstack([np.zeros(3), np.eye(3)])
-    marked = replace(scan, landmarks=(*scan.landmarks, *map(tuple, corners)))
-    shape = read_shape(marked, options, resolution=RESOLUTION)
-    source, target = (np.c_[points, np.ones(4)] for points in (shape.landmarks[-4:], corners))
-    return replace(shape, landmarks=shape.landmarks[:-4]), np.linalg.solve(source, target).T
-
-
-def pose_errors(shape: Shape, to_scan: Array, pose: Pose, truth: dict[str, str]) -> list[float]:
+def pose_errors(shape: Shape, pose: Pose, truth: dict[str, str]) -> list[float]:
     """The mean distance in the photo over the visible surface, and the errors of turn and tilt."""
-    surface, grid = posed_surface(shape, pose), shape.surface.mask.shape
+    surface, grid = posed_view(shape, pose)[0], shape.surface.mask.shape
     rows, columns = np.nonzero(surface.mask)
     posed = np.c_[columns, rows, surface.height[rows, columns]]
-    upright = grid_positions(grid_points(posed, grid) @ rotation(pose.turn, pose.tilt), grid)
+    to_scan = shape.to_scan @ grid_to_mesh(grid, pose.turn, pose.tilt, pose.distance)
     camera = np.array([[float(truth[f"m{r}{c}"]) for c in range(4)] for r in range(3)]) @ to_scan
     return [
-        np.linalg.norm(project(pose.camera, posed) - project(camera, upright), axis=1).mean(),
+        np.linalg.norm(project(pose.camera, posed) - project(camera, posed), axis=1).mean(),
         abs((pose.turn - float(truth["turn"]) + 180) % 360 - 180),
         abs(pose.tilt - float(truth["tilt"])),
     ]
@@ -80,33 +70,34 @@ def measure(recipe: Recipe, folder: Path) -> list[str]:
     dataset = load_dataset(folder)
     with (folder / "truth.csv").open() as file:
         truth = {row["photo"]: row for row in csv.DictReader(file)}
-    shapes, frames = zip(
-        *(read_with_frame(row.scan, dataset.options) for row in dataset.objects), strict=True
-    )
-    index = {row.name: number for number, row in enumerate(dataset.objects)}
+    shapes = {
+        row.name: read_shape(row.scan, dataset.options, resolution=RESOLUTION)
+        for row in dataset.objects
+    }
+    index = {name: number for number, name in enumerate(shapes)}
     photos = [photo for photo in dataset.photos if index[photo.label] % PHOTOGRAPHED == 0]
     pictures = [read_picture(p.file, dataset.options, resolution=RESOLUTION) for p in photos]
 
-    def aligner(block: tuple[Shape, ...]) -> Aligner:
-        return Aligner(block, recipe.registration, AlignmentSettings(), opaque=True)
+    proposer = Proposer(recipe.registration, NO_SEGMENTER)
 
-    aligner(shapes[:1]).align(pictures[0])  # compile
+    def align(aligner: Aligner, picture: Picture) -> dict[str, Pose]:
+        return aligner.align(picture, proposer.propose(picture).regions)
+
+    def enrol(gallery: dict[str, Shape]) -> Aligner:
+        return Aligner(gallery, None, recipe.registration, AlignmentSettings())
+
+    align(enrol({"": shapes[photos[0].label]}), pictures[0])  # compile
     began = time.process_time()
-    blocks = {
-        first: aligner(shapes[first : first + BLOCK]) for first in range(0, len(shapes), BLOCK)
-    }
+    aligner = enrol(shapes)
     ready = time.process_time()
-    found = [
-        {first + i: pose for first, block in blocks.items() for i, pose in block.align(p).items()}
-        for p in pictures
-    ]
+    found = [align(aligner, picture) for picture in pictures]
     done = time.process_time()
 
     errors = np.full((len(photos), 3), np.inf)  # a lost object counts as the worst error
     first_by_cost = 0
     for row, photo, poses in zip(errors, photos, found, strict=True):
-        if (true := index[photo.label]) in poses:
-            row[:] = pose_errors(shapes[true], frames[true], poses[true], truth[photo.name])
+        if (true := photo.label) in poses:
+            row[:] = pose_errors(shapes[true], poses[true], truth[photo.name])
             first_by_cost += poses[true].cost == min(pose.cost for pose in poses.values())
     pixels, turn, tilt = np.median(errors, axis=0)
     return [

@@ -190,8 +190,9 @@ class Bench:
         """`relight` with and without a pose search."""
         rig = self.run(self.dataset(1000), "--methods", "relight")
         yield "`rig`, 1,000 photos", f"{rig.cpu:.0f} CPU s, rates {self.rates()}"
-        auto = self.run(dataset := self.dataset(1000, registration="auto"), "--methods", "relight")
-        yield "`auto`", f"{auto.cpu:.0f} CPU s: {auto.cpu / rig.cpu:.1f}x, rates {self.rates()}"
+        dataset = self.dataset(1000, registration="frontal")
+        cpu = self.run(dataset, "--methods", "relight").cpu
+        yield "`frontal`", f"{cpu:.0f} CPU s: {cpu / rig.cpu:.1f}x, rates {self.rates()}"
         yield from self._identify(dataset)
 
     def turntable(self) -> Rows:
