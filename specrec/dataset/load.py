@@ -6,6 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from specrec.dataset import layout_bop, layout_diligent, layout_folders, layout_sheets
+from specrec.dataset.corrections import apply_corrections
 from specrec.dataset.frame import find_frame
 from specrec.dataset.landmarks import attach_landmarks
 from specrec.dataset.listing import Listing
@@ -74,6 +75,7 @@ def load_dataset(folder: Path) -> Dataset:
     listing.photos.sort(key=attrgetter("name"))
     options = _settle_materials(listing, options)
     protocols = resolve_protocols(listing, options)
+    apply_corrections(listing)
     if options.registration == "landmarks":
         attach_landmarks(listing)
     if options.registration == "rig":

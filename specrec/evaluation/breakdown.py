@@ -33,6 +33,21 @@ def outcomes(predictions: pd.DataFrame) -> np.ndarray:
     return np.select(cases, ["unlabelled", "stranger", "right"], "wrong")
 
 
+def doubt(predictions: pd.DataFrame) -> np.ndarray:
+    """How much each answer needs a look by eye: 0 for not at all, and higher for more.
+
+    An ambiguous answer comes before an unknown one, and then any other that its label disputes.
+    """
+    verdict, outcome = predictions["verdict"], outcomes(predictions)
+    is_refused = (verdict == "unknown") | (predictions["predicted"] == "")
+    cases = [
+        (verdict == "ambiguous") | (predictions["tied"] & ~is_refused),
+        is_refused & (outcome != "stranger"),
+        ~is_refused & np.isin(outcome, ["wrong", "stranger"]),
+    ]
+    return np.select(cases, [3, 2, 1], 0)
+
+
 def verdict_counts(predictions: pd.DataFrame) -> dict[str, dict[str, int]]:
     """Photos by outcome, for the outcomes that occur, and then by verdict."""
     outcome = outcomes(predictions)

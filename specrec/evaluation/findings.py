@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from specrec.evaluation.breakdown import confusions, object_rates, verdict_counts
+from specrec.evaluation.breakdown import confusions, doubt, object_rates, verdict_counts
 from specrec.evaluation.curves import precision_coverage, rank_curve
 from specrec.evaluation.examples import choose_examples
 from specrec.evaluation.paired import against_best
 from specrec.methods.registry import base_name
 from specrec.scene import Array
 
-_RECOMMENDED = ("relight", "glass")
+_RECOMMENDED = ("relight", "glass")  # in the order of preference
+POSE_RATES = ("ar_mssd", "ar_mspd", "detection_precision", "detection_recall")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Findings:
     confusions: pd.DataFrame  # over all protocols
     objects: pd.DataFrame  # over all protocols
     examples: pd.DataFrame
+    poses: dict[str, pd.DataFrame]  # those of `POSE_RATES` that are known; best recall first
+    doubtful: dict[str, int]  # the featured method's answers that need a look, in every protocol
 
 
 def gather_findings(predictions: pd.DataFrame, rates: pd.DataFrame, *, depth: int) -> Findings:
@@ -42,6 +45,7 @@ def gather_findings(predictions: pd.DataFrame, rates: pd.DataFrame, *, depth: in
     rates = rates.astype({"protocol": str, "method": str})
     featured = featured_method(rates)
     tested, curves, acceptance, verdicts = {}, {}, {}, {}
+    doubtful = dict.fromkeys(rates["protocol"], 0)
     for protocol, rows in predictions.groupby("protocol", observed=True):
         by_method = dict(iter(rows.groupby("method", observed=True)))
         tests = against_best(rows, preferred=featured)
@@ -51,6 +55,7 @@ def gather_findings(predictions: pd.DataFrame, rates: pd.DataFrame, *, depth: in
                 name: rank_curve(by_method[name], depth) for name in tests["method"]
             }
         own = by_method.get(featured)
+        doubtful[protocol] = 0 if own is None else int((doubt(own) > 0).sum())
         if own is not None and (own["verdict"] != "").all() and (own["predicted"] != "").any():
             verdicts[protocol] = verdict_counts(own)
             if len(tests):
@@ -65,14 +70,29 @@ def gather_findings(predictions: pd.DataFrame, rates: pd.DataFrame, *, depth: in
         confusions(own),
         object_rates(predictions),
         choose_examples(own),
+        _pose_rates(rates),
+        doubtful,
     )
 
 
 def featured_method(rates: pd.DataFrame) -> str:
     """The method that people should use, or else the best that was run."""
     means = rates.groupby("method", sort=False)["rate"].mean().fillna(0)
-    recommended = means[[base_name(name) in _RECOMMENDED for name in means.index]]
-    return (recommended if len(recommended) else means).idxmax()
+    for preferred in _RECOMMENDED:
+        if len(own := means[[base_name(name) == preferred for name in means.index]]):
+            return own.idxmax()
+    return means.idxmax()
+
+
+def _pose_rates(rates: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Other systems' results files have rows here, though they have no predictions."""
+    known = rates.set_index(["protocol", "method"]).filter(POSE_RATES)
+    known = known.dropna(how="all").dropna(how="all", axis="columns")
+    if known.empty:
+        return {}
+    recall = known.filter(like="ar_").mean(axis="columns")
+    ranked = known.assign(recall=recall).sort_values("recall", ascending=False, kind="stable")
+    return dict(iter(ranked.reset_index().groupby("protocol")))
 
 
 def _acceptance(predictions: pd.DataFrame) -> Acceptance:

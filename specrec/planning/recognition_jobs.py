@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from specrec.config import Config
+from specrec.dataset.corrections import read_corrections
 from specrec.dataset.model import Dataset, PhotoFile, PhotoRow, Problem
 from specrec.dataset.paths import shown
 from specrec.evaluation.bop_names import results_name
@@ -19,6 +20,7 @@ from specrec.planning.groups import Group, regroup
 from specrec.planning.history import History
 from specrec.planning.jobs import JobList
 from specrec.planning.selection import select_methods
+from specrec.report.command import identify_words
 from specrec.scene import ANY_SIDE
 
 
@@ -260,7 +262,17 @@ class RecognitionJobs(JobList):
             "left_out": self.left_out,
             "sweeps": {label: each.swept for label, each in self.variants.items() if each.swept},
         }
-        self.add("report_dataset", self.tabulating, about, retired=self._retired)
+        photos = [
+            {key: getattr(row, key) for key in ("name", "photo", "label", "reference")}
+            | {"words": identify_words(row.file)}
+            for row in dataset.photos
+        ]
+        sources = {
+            "photos": photos,
+            "corrections": sorted(dict(c for _, c in read_corrections(dataset.folder, [])).items()),
+            "retired": {batch.name: batch.retired for batch in self._batches},
+        }
+        self.add("report_dataset", self.tabulating, about, sources=sources, retired=self._retired)
 
 
 def _hints(row: PhotoRow) -> dict[str, Any]:

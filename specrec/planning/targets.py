@@ -1,5 +1,7 @@
 """The jobs behind the workflow's targets: those of each dataset, and those that close the run."""
 
+import shlex
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -58,6 +60,9 @@ def plan_all(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList
     )
     own = {label: plan.variants[label].settings for plan in plans for label in plan.protocols}
     closing.add("write_report", Cost(), shared | own, sources=folders)
+    # Outside the job's key, since other words for the same run are no reason to write it again.
+    program = Path(sys.argv[0].removesuffix("__main__.py")).name
+    closing.jobs[-1].sources = {"command": shlex.join([program, *sys.argv[1:]])}
     return plans, closing
 
 

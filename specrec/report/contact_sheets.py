@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from specrec.geometry.vectors import unit
 from specrec.pose.warp import posed_view
-from specrec.report.drawing import display
+from specrec.report.drawing import shade
 from specrec.report.style import paper_style, plain
 from specrec.scene import Array, Pose, Shape
 
@@ -17,7 +16,6 @@ ROWS = 24
 
 _COLUMNS = 3
 _SIDES = ((30.0, 20.0), (150.0, 20.0), (270.0, -50.0))  # turn and tilt
-_LAMP = unit(np.array([-0.4, 0.5, 0.8]))
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,7 @@ def scan_row(name: str, shape: Shape) -> ScanRow:
     distance = 4.0 * len(shape.surface.mask)
     poses = [Pose(np.zeros(0), turn, tilt, distance=distance) for turn, tilt in _SIDES]
     views = [posed_view(shape, pose) for pose in poses[: len(poses) if shape.mesh else 1]]
-    pictures = []
-    for surface, paint in views:
-        shading = 0.25 + 0.75 * np.maximum(surface.normals @ _LAMP, 0)
-        radiance = shading[..., None] * (np.full(3, 0.6) if paint is None else paint)
-        pictures.append(
-            display(np.where(surface.mask[..., None], radiance, 1).astype(np.float32), 1)
-        )
+    pictures = [shade(surface, paint, 1) for surface, paint in views]
     return ScanRow(name, _size(shape), np.hstack(pictures))
 
 

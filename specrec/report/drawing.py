@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from specrec.scene import Array
+from specrec.geometry.vectors import unit
+from specrec.scene import Array, Surface
+from specrec.srgb import to_srgb
 
 CANDIDATE_COLOUR = (0, 114, 178)
 HIGHLIGHT_COLOUR = (213, 94, 0)
 _SUPERSAMPLING = 2
+_LAMP = unit(np.array([-0.4, 0.5, 0.8]))
 
 
 def white_level(image: Array) -> float:
@@ -17,10 +20,15 @@ def white_level(image: Array) -> float:
 
 def display(image: Array, white: float | None = None) -> Array:
     """Encode a linear (h, w) or (h, w, 3) image. Give images that are compared the same `white`."""
-    linear = np.clip(image / (white or white_level(image)), 0, 1)
-    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    picture = np.rint(255 * encoded).astype(np.uint8)
+    picture = np.rint(255 * to_srgb(image / (white or white_level(image)))).astype(np.uint8)
     return picture if picture.ndim == 3 else np.repeat(picture[..., None], 3, axis=-1)
+
+
+def shade(surface: Surface, paint: Array | None, backdrop: float) -> Array:
+    """A scan as if it were matt and lit from the top left; grey if it has no colours."""
+    shading = 0.25 + 0.75 * np.maximum(surface.normals @ _LAMP, 0)
+    radiance = shading[..., None] * (np.full(3, 0.6) if paint is None else paint)
+    return display(np.where(surface.mask[..., None], radiance, backdrop).astype(np.float32), 1)
 
 
 def gaussian_sphere(

@@ -1,9 +1,13 @@
 """report.html: the datasets' parts, and what made the run."""
 
+import hashlib
 import platform
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from importlib.metadata import distributions
+from pathlib import Path
 from typing import Any
 
 from specrec.report.markup import template
@@ -18,9 +22,7 @@ _LIBRARIES = (
     "h5py",
     "pandas",
     "trimesh",
-    "open3d",
-    "open3d-cpu",
-    "imageio",
+    "pillow",
     "opencv-python-headless",
     "matplotlib",
 )
@@ -34,16 +36,24 @@ class StageTime:
 
 
 def render_page(
-    sections: Sequence[Mapping[str, str]],
+    sections: Sequence[Mapping[str, Any]],
     settings: Mapping[str, Any],
     times: Mapping[tuple[str, str], StageTime],
+    command: str,
 ) -> str:
-    """`sections` have a `dataset`, and HTML as `answer` and `details`.
+    """`sections` have a `dataset`, `is_demo`, the parts of `render_section`, and its `photos`.
 
     `times` are by stage and method.
     """
     installed = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
-    versions = {"Python": platform.python_version()} | installed
+    script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     return template("page.html").render(
-        sections=sections, settings=settings, times=times, versions=versions
+        sections=sections,
+        settings=settings,
+        times=times,
+        versions={"Python": platform.python_version()} | installed,
+        command=command,
+        date=datetime.now().astimezone(),
+        script=script,
+        script_digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -1,29 +1,24 @@
 """One dataset's part of the page."""
 
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import quote, urlencode
 
-import cv2
 import pandas as pd
 
 from specrec.dataset.model import NOT_IN_GALLERY
 from specrec.evaluation.findings import Findings
 from specrec.evaluation.paired import SIGNIFICANCE
 from specrec.report.cases import Case
-from specrec.report.markup import template
+from specrec.report.markup import data_address, jpeg_address, template
 from specrec.report.panels import shape_panel
-from specrec.report.tables import percent
+from specrec.report.tables import POSE_TITLES, percent
 from specrec.scene import Array, Shape
 
 # Lists are cut, so that the page does not grow with the dataset.
 _OBJECTS_OPEN, _OBJECTS_SHOWN = 10, 300
 _PAIRS_SHOWN = 8
 _PROBLEMS_SHOWN = 200
-_JPEG = [
-    *(cv2.IMWRITE_JPEG_QUALITY, 88),
-    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
-]
 
 
 def render_section(
@@ -33,25 +28,46 @@ def render_section(
     problems: pd.DataFrame,
     charts: Mapping[str, bytes],
     shapes: Mapping[str, Shape],
+    *,
+    scenes: Sequence[tuple[str, Array]] = (),
+    files: Sequence[str] = (),
 ) -> dict[str, str]:
-    """The `answer`, which opens the page, and the `details`, both as HTML. `charts` are SVG."""
-    context = {
+    """The `headlines`, which are rows of the first table, and the `details`, both as HTML.
+
+    `charts` are SVG, `scenes` photos by name with their outlines, and `files` those to link to.
+    """
+
+    def photos(**filters: str) -> str:
+        return f"#photos?{urlencode({'dataset': about['dataset'], **filters})}"
+
+    context: dict[str, Any] = {
         "about": about,
         "findings": findings,
         "rates": {protocol: rows.to_dict("records") for protocol, rows in findings.rates.items()},
+        "poses": {protocol: rows.to_dict("records") for protocol, rows in findings.poses.items()},
+        "pose_titles": POSE_TITLES,
+        "headlines": _headlines(findings),
+        "scenes": scenes,
+        "photos": photos,
+        "anchor": f"dataset-{about['dataset'].encode().hex()}",
+        "files": {name: f"./{quote(about['dataset'], safe='')}/{name}" for name in files},
         "pairs": findings.confusions.head(_PAIRS_SHOWN).to_dict("records"),
         "objects": _object_rows(findings),
         "cases": cases,
         "problems": problems.head(_PROBLEMS_SHOWN).to_dict("records"),
         "problem_count": len(problems),
         "skipped": int(problems["skipped"].sum()),
-        "charts": {name: _data_address("svg+xml", svg) for name, svg in charts.items()},
+        "charts": {name: data_address("svg+xml", svg) for name, svg in charts.items()},
         "normals": lambda name: shape_panel(shapes[name].surface),
         "significance": SIGNIFICANCE,
         "stranger": NOT_IN_GALLERY,
     }
-    parts: Any = template("section.html", percent=percent, jpeg=_jpeg).make_module(context)
-    return {"answer": str(parts.answer()), "details": str(parts.details())}
+    parts: Any = template("section.html", percent=percent, jpeg=jpeg_address).make_module(context)
+    return {
+        "anchor": context["anchor"],
+        "headlines": str(parts.lines()),
+        "details": str(parts.details()),
+    }
 
 
 def _object_rows(findings: Findings) -> dict[str, Any]:
@@ -70,10 +86,21 @@ def _object_rows(findings: Findings) -> dict[str, Any]:
     return {"methods": methods, "first": rows[:first], "rest": rows[first:], "total": len(names)}
 
 
-def _jpeg(image: Array) -> str:
-    encoded = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG)[1]
-    return _data_address("jpeg", encoded.tobytes())
-
-
-def _data_address(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+def _headlines(findings: Findings) -> list[dict[str, Any]]:
+    """For each protocol, its best method, and the rival that is hardest to tell from it."""
+    lines = []
+    for protocol, doubtful in findings.doubtful.items():
+        rates = findings.rates.get(protocol, pd.DataFrame()).to_dict("records")
+        poses = findings.poses.get(protocol, pd.DataFrame()).to_dict("records")
+        best = rates[0] if rates else None
+        posed = [row for row in poses if best is None or row["method"] == best["method"]]
+        lines.append(
+            {
+                "protocol": protocol,
+                "best": best,
+                "rival": max(rates[1:], key=lambda row: (row["p"], row["correct"]), default=None),
+                "pose": posed[0] if posed else None,
+                "doubtful": doubtful,
+            }
+        )
+    return lines

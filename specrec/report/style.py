@@ -9,11 +9,14 @@ from typing import Any
 from zlib import crc32
 
 import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
 
 from specrec.files.atomic import replacing
 from specrec.methods.registry import METHODS
+from specrec.scene import Array
 
 COLUMN_INCHES = 3.4
 # Paul Tol's muted scheme. Markers tell the lines apart in grey print too.
@@ -74,6 +77,12 @@ def to_svg(figure: Figure) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format="svg", metadata={"Date": None})
     return stream.getvalue()
+
+
+def to_pixels(figure: Figure) -> Array:
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]
 
 
 @cache

@@ -18,7 +18,7 @@ _LATEX_SPECIALS = str.maketrans(
         "*": "{*}",
     }
 )
-_POSE_TITLES = {
+POSE_TITLES = {
     "ar_mssd": "AR MSSD %",
     "ar_mspd": "AR MSPD %",
     "detection_precision": "found right %",
@@ -114,7 +114,7 @@ def format_rates(rates: pd.DataFrame) -> pd.DataFrame:
     if "match_precision" in rates:
         shown["matches right %"] = rates["match_precision"].map(percent)
         shown["coverage %"] = rates["match_coverage"].map(percent)
-    for column, title in _POSE_TITLES.items():
+    for column, title in POSE_TITLES.items():
         if column in rates:
             shown[title] = rates[column].map(percent)
     return shown

@@ -1,28 +1,37 @@
 """A dataset's figure files and its part of the report."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
+import pandas as pd
+
+from specrec.answers import Identification
 from specrec.evaluation.findings import gather_findings
 from specrec.files.atomic import write_text
 from specrec.gallery import Gallery
+from specrec.methods.registry import method_folder
 from specrec.report import charts
 from specrec.report.cases import Case, Fit
-from specrec.report.evidence import draw_cases
+from specrec.report.evidence import draw_cases, draw_scene
 from specrec.report.panels import compose_panels, photo_panel
+from specrec.report.photo_table import Answers, Shot, pack_photos
 from specrec.report.section import render_section
-from specrec.report.style import paper_style, save_pdf, to_svg
+from specrec.report.style import paper_style, save_pdf, to_pixels, to_svg
+from specrec.scene import Array
 from specrec.stages.task import Task
 from specrec.store.hdf5 import open_file
 from specrec.store.objects import stored_shapes
-from specrec.store.photos import read_picture_named
+from specrec.store.photos import read_photo_names, read_picture_named, read_pictures
+from specrec.store.rankings import StoredRankings, read_rankings
 from specrec.store.regions import read_regions_of
 from specrec.store.tables import read_table
-from specrec.store.tiles import read_poses_of
+from specrec.store.tiles import read_poses_of, read_queries
 
 _ON_THE_PAGE = ("rank_curves", "precision_coverage")
+_RANKED = 4
+_SCENES = 6
 _UNALIGNED = "The photo could not be aligned with any object."
 _NOT_SHORTLISTED = "The pose search did not shortlist the true object, so it was never scored."
 _OVERLOOKED = "The true object fits better, but the method’s first look did not shortlist it."
@@ -32,6 +41,7 @@ def run(task: Task) -> None:
     about, (evaluation,) = task.settings, task.inputs("evaluation")
     with open_file(evaluation) as file:
         tables = [read_table(file, name) for name in ("predictions", "rates", "problems")]
+        detections = read_table(file, "detections") if "detections" in file else None
     predictions, rates, problems = tables
     findings = gather_findings(predictions, rates, depth=about["depth"])
 
@@ -58,8 +68,70 @@ def run(task: Task) -> None:
             drawn["sweeps"] = to_svg(figures["sweeps"])
 
     shapes = stored_shapes(task.objects("shapes"))
-    parts = render_section(about, findings, cases, problems, drawn, shapes)
-    write_text(section, json.dumps({"dataset": about["dataset"], **parts}))
+    scenes = [] if detections is None else _scenes(task, gallery, detections, findings.featured)
+    sheets = ["predictions.csv", *["detections.csv"] * (detections is not None), "problems.csv"]
+    linked = [*sheets, *(f"figures/{path.name}" for path in files)]
+    parts = render_section(
+        about, findings, cases, problems, drawn, shapes, scenes=scenes, files=linked
+    )
+    ranked = predictions.assign(ranked=_ranked(task, predictions))
+    answers = Answers(ranked, detections, problems, findings.featured)
+    known = {key: about[key] for key in ("dataset", "is_demo")}
+    photos = known | pack_photos(answers, task.job.sources, _shots(task), shapes)
+    write_text(section, json.dumps(known | parts | {"photos": photos}))
+
+
+def _rankings(task: Task, protocol: str, method: str, batch: str) -> StoredRankings:
+    paths = task.inputs("rankings", batch)
+    (path,) = (path for path in paths if path.parts[-3] == method_folder(method))
+    return read_rankings(path, protocol)
+
+
+def _ranked(task: Task, predictions: pd.DataFrame) -> pd.Series:
+    """Each answer followed by its runners-up."""
+    ranked: dict[int, list[str]] = {}
+    for key, rows in predictions.groupby(["protocol", "method", "batch"], observed=True):
+        stored = _rankings(task, *key)
+        firsts = {
+            (query, names[0]): [name for name in names[:_RANKED] if name]
+            for query, names in zip(stored.photos, stored.objects.tolist(), strict=True)
+        }
+        pairs = zip(rows["query"], rows["predicted"], strict=True)
+        ranked.update(zip(rows.index, map(firsts.__getitem__, pairs), strict=True))
+    return pd.Series(ranked, dtype=object)
+
+
+def _shots(task: Task) -> Iterator[Shot]:
+    for path in task.inputs("photos"):
+        retired = set(task.job.sources["retired"][path.stem])
+        queries = (each for file in task.inputs("poses", path.stem) for each in read_queries(file))
+        poses = {each.photo: each.poses or {} for each in queries}
+        pictures = (picture for _, run in read_pictures([path]) for picture in run)
+        for name, picture in zip(read_photo_names([path]), pictures, strict=True):
+            if name not in retired:
+                yield name, picture, poses.get(name, {})
+
+
+def _scenes(
+    task: Task, gallery: Callable[[str], Gallery], detections: pd.DataFrame, method: str
+) -> list[tuple[str, Array]]:
+    """Photos spread evenly over the dataset, each with the outlines of what was found in it."""
+    own = detections[detections["method"] == method]
+    firsts, scenes = own.drop_duplicates("query"), []
+    for row in firsts[:: max(1, len(firsts) // _SCENES)][:_SCENES].itertuples():
+        believed = own[(own["query"] == row.query) & (own["protocol"] == row.protocol)]
+        stored = _rankings(task, row.protocol, method, row.batch)
+        picture = read_picture_named(task.inputs("photos", row.batch), row.query)
+        queries = [each for path in task.inputs("poses", row.batch) for each in read_queries(path)]
+        answers = []
+        for place, query in enumerate(queries):  # the rankings are in the same order
+            if query.photo == row.query and stored.scores[place, 0] in believed["score"].array:
+                name, verdict = stored.objects[place, 0], stored.verdicts[place] or None
+                evidence = gallery(row.protocol).explain(picture, name, (query.poses or {})[name])
+                answers.append(Identification(row.photo, name, verdict, evidence=evidence))
+        if answers:
+            scenes.append((row.query, to_pixels(draw_scene(answers))))
+    return scenes
 
 
 def _case(task: Task, gallery: Callable[[str], Gallery], row: Any) -> Case:

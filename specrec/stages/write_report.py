@@ -21,7 +21,8 @@ def run(task: Task) -> None:
         time.jobs += 1
         time.seconds += receipt.seconds
         time.peak_mb = max(time.peak_mb, receipt.peak_mb)
-    write_text(task.outputs[0], render_page(sections, task.settings, times))
+    page = render_page(sections, task.settings, times, task.job.sources["command"])
+    write_text(task.outputs[0], page)
 
 
 def _receipts_behind(task: Task) -> list[Receipt]:

@@ -1,16 +1,19 @@
 """The report of one real run with awkward names: in a browser, as PDF files, and relabelled."""
 
-import json
-import os
 import re
+import shlex
 import shutil
 import subprocess
 from dataclasses import replace
+from urllib.parse import unquote
 
 import pytest
 from bs4 import BeautifulSoup
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 from running import read_rows, specrec, write_rows
 
+from specrec.dataset.load import load_dataset
 from specrec.demo.sketch import generate
 from specrec.planning.job import Job, job_file
 from specrec.stages.running import run_job
@@ -29,14 +32,10 @@ NAMES = {
 FIGURES = ["rates", "rank_curves", "precision_coverage", "confusions", "object_rates"]
 FIGURES += ["sweeps", "evidence"]
 BROKEN = "<marquee>.png"
-PROBE = """<iframe src="report.html" width="1280"></iframe><iframe src="report.html" width="360">
-</iframe><script>onload = () => document.body.textContent = JSON.stringify(
-  [...document.querySelectorAll("iframe")].map(({contentDocument: page}) => ({
-    widths: [...page.images].map(image => image.naturalWidth),
-    injected: page.querySelectorAll("script, marquee, u").length,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    text: page.body.textContent,
-  })))</script>"""
+FORMULA = '=1+1, "it\'s".png'
+BLANK = "blank.png"
+QUIET = "disable-gpu disable-quic no-first-run disable-background-networking"
+QUIET += " disable-component-update disable-sync"
 
 
 def program(name):
@@ -45,7 +44,7 @@ def program(name):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    """Four objects, with a stranger's photos, a wrong label and a file that is no photo."""
+    """Four objects, with a stranger's photos, a wrong label, no label, a tie and no photo."""
     home = tmp_path_factory.mktemp("report")
     data = home / DATASET
     generate(data, objects=5, photos=20, size=40)
@@ -57,7 +56,11 @@ def results(tmp_path_factory):
     query = next(row for row in photos if row["object"] == "pot01a" and not row["reference"])
     query["object"] = "pot01b"
     (data / BROKEN).write_text("no image")
-    photos.append(query | {"photo": BROKEN})
+    unlabelled = next(row for row in photos if row["object"] == "pot01c" and not row["reference"])
+    (data / unlabelled["photo"]).rename(data / FORMULA)
+    unlabelled.update(photo=FORMULA, object="")
+    Image.new("RGB", (40, 40)).save(data / BLANK)
+    photos += [query | {"photo": BROKEN}, query | {"photo": BLANK}]
     for sheet, rows in (("objects.csv", objects), ("photos.csv", photos)):
         write_rows(data / sheet, [{k: NAMES.get(v, v) for k, v in row.items()} for row in rows])
     specrec("run", data, "--out", home / "out", "--methods", "correlation,relight", status=1)
@@ -87,27 +90,166 @@ def rerun(results, rule, **changes):
     run_job(results, path, inputs)
 
 
-def test_the_page_in_a_browser(results, tmp_path):
-    shutil.copy(results / "report.html", tmp_path)
-    (tmp_path / "probe.html").write_text(PROBE)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync allow-file-access-from-files dump-dom"
-    flags += " no-sandbox" if os.geteuid() == 0 else ""
-    command = [program("chromium"), *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, check=True, timeout=300).stdout
-    desktop, phone = json.loads(BeautifulSoup(dom, "html.parser").body.text)
-    for seen in (desktop, phone):
-        assert len(seen["widths"]) > 60 and min(seen["widths"]) > 100
-        assert (seen["injected"], seen["overflow"]) == (0, 0)
-        for name in (DATASET, BROKEN, *NAMES.values()):
-            assert name in seen["text"]
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = [f"--{flag}" for flag in QUIET.split()]
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser, results):
+    """The open report. Any error, and any request for another file, fails the test."""
+    page, faults, address = browser.new_page(), [], (results / "report.html").as_uri()
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda each: each.url.startswith(("data:", address)) or faults.append(each))
+    page.goto(address)
+    yield page
+    page.close()
+    assert not faults
+
+
+def listed(page, part="button"):
+    """The photos in the table, or another part of its rows, over all its pages."""
+    texts = page.locator(f"#rows {part}").all_text_contents()
+    while page.locator("#later").is_enabled():
+        page.click("#later")
+        texts += page.locator(f"#rows {part}").all_text_contents()
+    return texts
+
+
+def follow(page, link):
+    page.evaluate("() => { window.moved = new Promise(done => onhashchange = () => done()) }")
+    link.click()
+    page.evaluate("moved")
+
+
+def answers(results, **wanted):
+    """Rows of predictions.csv, without the apostrophe that guards a formula."""
+    rows = read_rows(results / DATASET / "predictions.csv")
+    rows = [row | {"photo": row["photo"].removeprefix("'")} for row in rows]
+    return [row for row in rows if wanted.items() <= row.items()]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_names_stay_text_and_fit_the_screen(page, width):
+    page.set_viewport_size({"width": width, "height": 720})
+    page.click("#rows tr")
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert len(widths) > 60 and min(widths) > 100
+    assert page.locator("marquee, u").count() == 0 and page.locator("script").count() == 2
+    for part in ("html", "nav", "dialog"):
+        assert page.locator(part).evaluate("part => part.scrollWidth - part.clientWidth") == 0
+    text = page.text_content("main")
+    assert all(name in text for name in (DATASET, BROKEN, *NAMES.values()))
+
+
+def test_the_first_screen_has_every_protocol_and_the_command(page, results):
+    protocols = sorted({row["protocol"] for row in answers(results)})
+    lines = page.locator(".headlines [data-title=protocol]")
+    assert lines.all_text_contents() == protocols
+    expect(lines.last).to_be_in_viewport()
+    expect(page.locator("#summary code")).to_contain_text("--methods correlation,relight")
+
+
+def test_every_photo_is_listed_and_the_doubtful_come_first(page, results):
+    verdicts = listed(page, "td:nth-child(4)")
+    doubtful = [text.startswith(("ambiguous", "unknown")) for text in verdicts]
+    assert sum(doubtful) == sum(
+        row["verdict"] != "match" for row in answers(results, method="relight")
+    )
+    strangers = len(answers(results, method="relight", object="none"))
+    disputed = sum(text.startswith("match wrong") for text in verdicts)
+    assert doubtful[0] and not any(doubtful[sum(doubtful) + disputed + strangers + 1 :])
+    page.reload()
+    sheet = read_rows(results.parent / DATASET / "photos.csv")
+    assert set(listed(page)) == {row["photo"] for row in sheet}
+
+
+def test_typing_finds_a_photo(page):
+    page.get_by_label("Search").press_sequentially("IT'S")
+    assert set(listed(page)) == {FORMULA}
+    page.get_by_label("Search").fill("marquee>.png")
+    expect(page.locator("#rows")).to_contain_text("unreadable")
+    page.select_option("[name=method]", "correlation")
+    page.get_by_label("Search").fill("tie")
+    assert set(listed(page)) == {BLANK}
+    page.get_by_label("Search").fill("no such photo")
+    expect(page.locator("#count")).to_have_text("No photo fits these filters.")
+
+
+def test_a_heading_sorts_both_ways(page):
+    page.select_option("[name=outcome]", "judged")
+    for is_falling in (False, True):
+        page.get_by_role("button", name="Confidence").click()
+        cells = page.locator("#rows [data-title=confidence]").all_text_contents()
+        shares = [float(cell.removesuffix("%")) for cell in cells]
+        assert shares == sorted(shares, reverse=is_falling) and shares[0] != shares[-1]
+
+
+def test_every_count_leads_to_as_many_photos(page):
+    links = page.locator(".headlines td a, .rates a, .verdicts a, .pairs a, .objects a")
+    counted = links.evaluate_all("links => links.map(link => [link.hash, link.textContent])")
+    assert len(counted) > 20
+    for address, text in dict(counted).items():
+        page.evaluate(
+            "hash => new Promise(done => { onhashchange = () => done(); location.hash = hash })",
+            address,
+        )
+        number = text.split()[-1 if "/" in text else 0]
+        assert f" of {number}." in page.text_content("#count"), address
+
+
+def test_a_mistake_is_drawn_beside_the_true_object(page, results):
+    table = page.locator(".rates").first
+    follow(page, table.locator("tr", has_text="correlation").locator(".missed a"))
+    rows = answers(results, method="correlation", protocol=table.locator("bdi").text_content())
+    wrong = {r["photo"]: r for r in rows if r["object"] not in ("", "none", r["predicted"])}
+    assert sorted(listed(page)) == sorted(wrong)
+    page.click("#rows tr")
+    row = wrong[page.locator("dialog h3 bdi").first.text_content()]
+    assert page.locator("figcaption bdi").all_text_contents()[:2] == [
+        row["predicted"],
+        row["object"],
+    ]
+    sources = page.locator("dialog img").evaluate_all("images => images.map(image => image.src)")
+    assert len(set(sources[:3])) == 3
+
+
+def test_the_offered_command_draws_the_evidence(page, results):
+    page.get_by_label("Search").fill(FORMULA)
+    page.click("#rows tr")
+    program, *words = shlex.split(page.text_content("dialog pre"))
+    done = specrec(*words, cwd=results)
+    assert program == "specrec" and len(list(results.glob("evidence/*.png"))) == 1
+    assert page.locator("figcaption bdi").first.text_content() in done.stdout.splitlines()[0]
+
+
+def test_saved_corrections_are_read_with_the_dataset(page, results, tmp_path):
+    data = shutil.copytree(results.parent / DATASET, tmp_path / "data")
+    chosen = {FORMULA: NAMES["pot01a"], BLANK: "none"}
+    for photo, label in chosen.items():
+        page.get_by_label("Search").fill(photo)
+        page.click("#rows tr")
+        page.get_by_label("Any object").select_option(label)
+        page.keyboard.press("Escape")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save corrections.csv").click()
+    download.value.save_as(data / download.value.suggested_filename)
+
+    assert "\"'=1+1" in (data / "corrections.csv").read_text(encoding="utf-8")
+    before, after = (load_dataset(folder).photos for folder in (results.parent / DATASET, data))
+    pairs = zip(before, after, strict=True)
+    assert {new.name: new.label for old, new in pairs if old.label != new.label} == chosen
 
 
 def test_the_page_needs_nothing_outside(results):
     text = (results / "report.html").read_text(encoding="utf-8")
     addresses = re.findall(r'(?:src|href)="([^"]*)|url\(|@import', text)
-    assert addresses and all(address.startswith(("data:", "#")) for address in addresses)
+    files = [unquote(each) for each in addresses if not each.startswith(("data:", "#"))]
+    assert {f"./{DATASET}/figures/{name}.pdf" for name in FIGURES} <= set(files)
+    assert all((results / file).is_file() for file in files)
 
 
 def test_the_page_agrees_with_the_tables(results):

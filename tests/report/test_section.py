@@ -22,11 +22,12 @@ def rates_of(predictions):
     )
 
 
-def render(predictions):
-    findings = gather_findings(predictions, rates_of(predictions), depth=5)
+def render(predictions, rates=None):
+    rates = rates_of(predictions) if rates is None else rates
+    findings = gather_findings(predictions, rates, depth=5)
     problems = pd.DataFrame({"file": range(PHOTOS), "problem": "is empty", "skipped": True})
     about = {"dataset": "large", "objects": OBJECTS, "photos": PHOTOS, "is_demo": False}
-    about |= {"material": "opaque", "registration": "rig", "left_out": {}}
+    about |= {"material": "opaque", "registration": "rig", "left_out": {}, "depth": 5}
     flat = Surface(np.zeros((8, 8, 3)), np.ones((8, 8), bool), np.zeros((8, 8)))
     shapes = defaultdict(lambda: Shape(flat, np.empty((0, 3))))
     charts = {"rank_curves": b"", "precision_coverage": b""}
@@ -40,14 +41,42 @@ def test_methods_that_tie_are_all_best():
         | {"rank": int(answer == truth)}
         for method, given in answers.items()
         for truth, answer in zip("ab", given, strict=True)
-    ).assign(protocol="default", score=1.0, verdict="match", confidence=1.0)
+    ).assign(protocol="default", score=1.0, verdict="match", tied=False, confidence=1.0)
 
-    page = render(predictions)[1]["answer"]
+    page = render(predictions)[1]["details"]
     assert page.count(">tied for best<") == 2 and ">best<" not in page
-    assert ">best<" in render(predictions[predictions["method"] != "gradient"])[1]["answer"]
+    assert ">best<" in render(predictions[predictions["method"] != "gradient"])[1]["details"]
+    assert ">tied</span>" in render(predictions)[1]["headlines"]
     rows = compare_in_latex(rates_of(predictions)).splitlines()
     assert [row.split()[0] for row in rows if r"\textbf{100.0}" in row] == ["gradient", "relight"]
     assert r"correlation & 50.0 \\" in rows
+
+
+def answered(**right):
+    """Twenty photos, of which each method gets the first so many right."""
+    return pd.DataFrame(
+        {"method": method, "query": photo, "predicted": "ba"[photo < count]}
+        | {"rank": int(photo < count)}
+        for method, count in right.items()
+        for photo in range(20)
+    ).assign(protocol="default", object="a", score=1.0, verdict="", confidence=np.nan, tied=False)
+
+
+def test_a_lead_is_significant_only_over_every_other_method():
+    clear = render(answered(relight=20, gradient=14, correlation=2))[1]["headlines"]
+    close = render(answered(relight=20, gradient=15, correlation=2))[1]["headlines"]
+    assert ">significant<" in clear and ">not significant<" in close
+    assert "gradient" in close and "p = 0.062" in close
+
+
+def test_another_system_is_ranked_by_its_poses():
+    predictions = answered(relight=0).assign(object="")
+    poses = {"ar_mssd": [0.2, 0.5], "ar_mspd": [0.4, 0.7], "detection_recall": [0.625, 0.875]}
+    rates = pd.concat([rates_of(predictions)] * 2).assign(method=["relight", "<peer>"], **poses)
+    findings, parts = render(predictions, rates)
+    assert findings.featured == "relight"
+    assert "&lt;peer&gt;" in parts["headlines"] and ">60.0<" in parts["headlines"]
+    assert all(text in parts["details"] for text in (">62.5<", ">87.5<", "VSD"))
 
 
 def test_long_lists_are_cut():
@@ -66,9 +95,9 @@ def test_long_lists_are_cut():
             "confidence": rng.random(len(photo)),
             "rank": (answer == truth).astype(int),
         }
-    ).assign(protocol="default", score=1.0, verdict="match")
+    ).assign(protocol="default", score=1.0, verdict="match", tied=False)
     findings, parts = render(predictions)
     details = parts["details"]
-    assert len(details) < 300_000
+    assert len(details) < 700_000
     assert "of 2,000 in all" in details and "lists all 20,000" in details
     assert len(findings.examples) == 9

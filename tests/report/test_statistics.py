@@ -41,7 +41,7 @@ def predict(method, skill, seed):
         "confidence",
         "rank",
     ]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=columns).assign(tied=False)
 
 
 def stored(*tables):

@@ -6,6 +6,7 @@ rule report_dataset:
         photos=plan.each(RESULTS / "{dataset}/photos/{batch}.h5"),
         regions=plan.each(RESULTS / "{dataset}/regions/{batch}.h5"),
         poses=plan.each(RESULTS / "{dataset}/poses/{batch}.h5"),
+        rankings=plan.each(RESULTS / "{dataset}/methods/{method}/rankings/{batch}.h5"),
         shapes=plan.each(RESULTS / "{dataset}/shapes/{block}.h5"),
         job=plan.job("report_dataset"),
     output:
