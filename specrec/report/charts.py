@@ -95,7 +95,8 @@ def draw_precision_coverage(findings: Findings) -> Figure:
     figure, plots = _stack([_PLOT] * len(findings.acceptance), footer=_ROW + 0.06)
     dots = []
     for axes, (protocol, curve) in zip(plots, findings.acceptance.items(), strict=True):
-        axes.plot(100 * curve.coverage, 100 * curve.precision, color=_BAR, clip_on=False)
+        lone: dict[str, Any] = {"marker": "s"} if len(curve.coverage) == 1 else {}
+        axes.plot(100 * curve.coverage, 100 * curve.precision, color=_BAR, clip_on=False, **lone)
         lowest = 100 * curve.precision.min(initial=1)
         if curve.of_matches:
             precision, coverage = 100 * np.array(curve.of_matches)

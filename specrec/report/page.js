@@ -218,7 +218,8 @@ function correction(row) {
   const buttons = [...likely].map(each => element("button", { ariaPressed: String(each === label), onclick: () => choose(each) }, named(labelText(each))));
   const options = ["", STRANGER, ...row.set.portraits.keys()].map(each => new Option(labelText(each), each, false, each === label));
   const any = element("select", { ariaLabel: "Any object", onchange: event => choose(event.target.value) }, options);
-  return element("p", { className: "choices" }, "This photo shows", buttons, any);
+  return element("p", { className: "choices" }, "This photo shows", buttons, any,
+    label !== row.label && small("Corrected. Close this view to save the sheet."));
 }
 
 function evidenceCommand(row) {

@@ -66,7 +66,7 @@ def test_a_lead_is_significant_only_over_every_other_method():
     clear = render(answered(relight=20, gradient=14, correlation=2))[1]["headlines"]
     close = render(answered(relight=20, gradient=15, correlation=2))[1]["headlines"]
     assert ">significant<" in clear and ">not significant<" in close
-    assert "gradient" in close and "p = 0.062" in close
+    assert "gradient" in close and "=&nbsp;0.062" in close
 
 
 def test_another_system_is_ranked_by_its_poses():
