@@ -12,6 +12,7 @@ CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
 _SMALLEST_SIDE = 2.0  # pixels; less suggests fractions of the photo's size
 _SHORTEST_FOCAL = 10.0  # pixels; likewise
 _WIDEST_VIEW = 5.0  # the tangent of half a field of view that no ordinary lens reaches
+_LONGEST_FOCAL = 1e9  # pixels; the search cannot resolve longer
 _MOST_ASPECT = 2.0  # of a pixel
 
 
@@ -50,6 +51,11 @@ def checked_camera(values: Sequence[float | None]) -> Camera:
         raise CellError(
             f"the camera's focal length is {min(fx, fy):g} pixels",
             "Give fx and fy in pixels, not in millimetres or as fractions of the photo",
+        )
+    if max(fx, fy) > _LONGEST_FOCAL or min(cx, cy) < -_WIDEST_VIEW * min(fx, fy):
+        raise CellError(
+            f"no camera has a focal length of {fx:g} and its centre at {cx:g}, {cy:g}",
+            "Give fx, fy, cx and cy in pixels",
         )
     if max(fx, fy) > _MOST_ASPECT * min(fx, fy):
         raise CellError(

@@ -7,6 +7,7 @@ from specrec.dataset.model import NOT_IN_GALLERY, Options, ScanFile
 from specrec.dataset.paths import has_suffix, shown
 from specrec.dataset.spelling import some_of
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, UNREAD_SUFFIXES
+from specrec.scene import ANY_SIDE
 
 _SETTINGS = "dataset.yaml"
 
@@ -18,6 +19,9 @@ def check_listing(listing: Listing, options: Options) -> None:
     _check_glass(listing, options)
     if options.registration == "landmarks":
         _check_one_row_each(listing)
+    if options.find == "all" and options.registration not in ANY_SIDE:
+        problem = f"`find: all` cannot go with the registration {options.registration}"
+        listing.report(_SETTINGS, problem, "Set `registration: auto`, or `find: one`")
 
 
 def _check_objects(listing: Listing) -> None:

@@ -99,7 +99,8 @@ def _plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
 
 def _weights(dataset: Dataset, config: Config) -> str | None:
     """Fetch the segmenter if a photo may need it, since a cluster's jobs never download."""
-    if dataset.options.registration != "auto" or all(row.file.mask for row in dataset.photos):
+    files = [*(row.file for row in dataset.photos), *(row.albedo for row in dataset.objects)]
+    if dataset.options.registration != "auto" or all(file.mask for file in files if file):
         return None
     if (folder := find_weights(config.segmenter, download=True)) is None:
         return None

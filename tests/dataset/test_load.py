@@ -153,6 +153,7 @@ def test_all_problems_come_at_once(load):
         ({"photos": PROTOCOLS.replace("jug,\n", "jug,no\n")}, "Leave the cell empty"),
         ({"yaml": "material: glass\nregistration: turntable"}, "cannot be turntable"),
         ({"photos": LIT.replace("1,0,1", "1,0,0"), "yaml": GLASS}, "row 3: the lamp of photos/2"),
+        ({"yaml": "find: all\nregistration: frontal"}, "`find: all` cannot go with"),
         ({"yaml": "find: every"}, "Use one of one, all"),
         ({"yaml": "registration: rig"}, "pixel_size is needed"),
         ({"yaml": "registration: landmarks"}, "landmarks.csv: the sheet is missing"),

@@ -66,6 +66,8 @@ def test_landmarks_cannot_serve_two_rows_of_one_photo(load):
         (",,,,500,,,", "the camera lacks fy, cx, cy"),
         (",,,,26,26,2016,1512", "not in millimetres"),
         (",,,,0,0,0,0", "focal length is 0"),
+        (",,,,1e300,1e300,0,0", "no camera has"),
+        (",,,,500,500,-1e6,0", "no camera has"),
         (",,,,600,240,600,320", "check the order"),
     ],
 )
