@@ -8,8 +8,15 @@ from collections import Counter
 from pathlib import Path
 
 import h5py
+import numpy as np
+import pytest
 
 COMMAND = [sys.executable, "-P", "-m", "specrec"]
+
+
+def known_fault(reason):
+    """A mark that must go once the fault is mended."""
+    return pytest.mark.xfail(reason=reason, strict=True)
 
 
 def specrec(*words, status=0, env=None, **options):
@@ -28,6 +35,11 @@ def specrec(*words, status=0, env=None, **options):
 def read_rows(path):
     with Path(path).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def numbers(row, *columns):
+    """All the numbers in these cells."""
+    return np.array(" ".join(row[column] for column in columns).split(), float)
 
 
 def write_rows(path, rows):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from running import known_fault
 
 from specrec.dataset.load import load_dataset
 from specrec.files.pictures import read_picture
@@ -13,13 +14,7 @@ from specrec.pose.settings import AlignmentSettings
 from specrec.recognition.proposals import Proposer
 from specrec.scene import Picture, Shape, Surface
 
-
-def fault(reason):
-    """A known fault, whose mark must go once it is mended."""
-    return pytest.mark.xfail(reason=reason, strict=True)
-
-
-LESS_EXACT = fault("the fit is less exact than that of release 0.1.0")
+LESS_EXACT = known_fault("the fit is less exact than that of release 0.1.0")
 
 
 def align(shapes, picture, registration="frontal", *, atlases=None, **settings):
@@ -102,7 +97,7 @@ def test_frontal_finds_the_object_before_a_backdrop(vases, shoot, scene):
 
 
 @pytest.mark.parametrize(
-    "slack", [2, 10, pytest.param(200, marks=fault("a full mask is taken as exact"))]
+    "slack", [2, 10, pytest.param(200, marks=known_fault("a full mask is taken as exact"))]
 )
 def test_a_loose_mask_is_not_taken_for_the_outline(vases, shoot, slack):
     shot = shoot(shift=(-9, 4), roll=25)
@@ -141,7 +136,7 @@ def test_perspective_is_absorbed(vases, shoot):
     assert shot.error(pose) < 0.8
 
 
-@fault("the turn of a nearly round vase is up to 8 degrees out")
+@known_fault("the turn of a nearly round vase is up to 8 degrees out")
 @pytest.mark.parametrize(("turn", "tilt", "roll"), [(37, 0, 5), (218, 19, -8), (353, 8, 100)])
 def test_turntable_recovers_turn_and_tilt(vases, atlases, shoot, turn, tilt, roll):
     shot = shoot(turn=turn, tilt=tilt, roll=roll, scale=1.15, shift=(6, -2), distance=300.0)
@@ -185,6 +180,13 @@ def test_an_empty_photo_aligns_only_by_its_landmarks(vases, atlases, name):
     assert np.isfinite(pose.cost)
 
 
+def test_a_gallery_of_normal_maps_alone_serves_under_auto(vases, shoot):
+    shot = shoot(roll=100, scale=1.1, distance=900.0)
+    poses = align([replace(vase, mesh=None) for vase in vases[:3]], shot.picture(), "auto")
+    assert next(iter(poses)) == 0 and poses[0].is_front
+    assert shot.error(poses[0]) < 1
+
+
 def test_a_scan_one_pixel_wide_harms_no_other(vases, shoot):
     mask = np.zeros((96, 96), bool)
     mask[3:93, 48] = True
@@ -199,7 +201,7 @@ def test_bad_settings_are_named(bad):
         AlignmentSettings(**bad)
 
 
-@fault("a wrong object has the lowest cost in one photo")
+@known_fault("a wrong object has the lowest cost in one photo")
 def test_frontal_agrees_with_the_withheld_landmarks_of_real_photos(real_data):
     dataset = load_dataset(real_data / "diligent-scans")
     rows = dataset.objects[:3]
