@@ -20,6 +20,7 @@ _PAGE_INCHES = 7.0
 _GAP = 6  # pixels between panels
 _LINE = 0.17  # inches for a line of text
 _PICTURE_COLUMNS = 5
+_NAMED = 4  # candidates in a caption
 
 Strip = tuple[str, Mapping[str, Array | None], bool]
 """A caption, the panels below it by title, and whether their titles are printed."""
@@ -31,6 +32,9 @@ def draw_identification(answer: Identification) -> Figure:
     panels = [(title, own[0]) for title, own in compose_panels([answer.evidence]).items()]
     verdict = f" ({answer.verdict})" if answer.verdict else ""
     caption = f"{plain(Path(answer.photo).name)}: {plain(answer.evidence.object)}{verdict}"
+    scores = (f"{plain(each.object, 20)} {each.score:.3g}" for each in answer.candidates[:_NAMED])
+    caption += f"\nscores, lower is better: {', '.join(scores)}"
+    caption += f"\n{plain(answer.reason, 120)}" if answer.reason else ""
     columns = _PICTURE_COLUMNS if len(panels) > _PICTURE_COLUMNS + 1 else len(panels)
     strips = [
         ("" if start else caption, dict(panels[start : start + columns]), True)
@@ -89,14 +93,14 @@ def _draw_strips(strips: Sequence[Strip], columns: int) -> Figure:
     """Each strip is one image, since an axes for each panel would take seconds."""
     pitch = SIDE + _GAP
     dpi = (columns * pitch + _GAP) / _PAGE_INCHES
-    lines = sum(bool(caption) + titled for caption, _, titled in strips)
+    lines = sum(len(caption.splitlines()) + titled for caption, _, titled in strips)
     top = lines * _LINE + (len(strips) * pitch + _GAP) / dpi
     figure = Figure((_PAGE_INCHES, top), dpi=dpi)
     inches = figure.dpi_scale_trans
     for caption, panels, titled in strips:
-        if caption:
+        for line in caption.splitlines():
             top -= _LINE
-            figure.text(_GAP / dpi, top + 0.02, caption, transform=inches)
+            figure.text(_GAP / dpi, top + 0.02, line, transform=inches)
         top -= pitch / dpi
         pixels = np.full((SIDE, columns * pitch + _GAP, 3), 255, np.uint8)
         for column, (title, panel) in enumerate(panels.items()):

@@ -10,7 +10,7 @@ import numpy as np
 from specrec.answers import Evidence
 from specrec.lighting.basis import reflect
 from specrec.lighting.harmonics import order_of, real_harmonics
-from specrec.pose.projection import similarity
+from specrec.pose.projection import scale_and_roll, similarity
 from specrec.pose.warp import overlay
 from specrec.report.drawing import display, gaussian_sphere, white_level
 from specrec.scene import Array, Picture, Pose, Surface
@@ -45,8 +45,10 @@ def compose_panels(fits: Sequence[Evidence]) -> dict[str, list[Array | None]]:
     seen = [fit.photo.radiance[0][fit.surface.mask].max(axis=1) for fit in fits]
     white = _HEADROOM * white_level(np.concatenate(seen))
     limit = white_level(np.abs([fit.explanation.residual for fit in fits]))
-    window = _window([fit.surface.mask for fit in fits])
-    rows = [_panels(fit, window, white, limit) for fit in fits]
+    rolls = list(map(_roll, fits))
+    masks = (fit.surface.mask.astype(np.uint8) for fit in fits)
+    window = _window(list(map(_turned, masks, rolls)))
+    rows = [_panels(fit, roll, window, white, limit) for fit, roll in zip(fits, rolls, strict=True)]
     shown = (title for title in TITLES if any(title in row for row in rows))
     return {title: [row.get(title) for row in rows] for title in shown}
 
@@ -59,12 +61,28 @@ def shape_panel(surface: Surface) -> Array:
     return _square(_normal_colours(surface)[_window([surface.mask])])
 
 
-def _panels(fit: Evidence, window: tuple, white: float, limit: float) -> dict[str, Array]:
+def _roll(fit: Evidence) -> float:
+    """Degrees anticlockwise that stand a scan as in the photo, if it has no upright of its own."""
+    if fit.pose is None or fit.pose.distance == np.inf:
+        return 0.0
+    height, width = fit.surface.mask.shape
+    return -float(np.angle(scale_and_roll(fit.pose.camera, (width / 2, height / 2)), deg=True))
+
+
+def _turned(image: Array, degrees: float, outside: int = 0) -> Array:
+    height, width = image.shape[:2]
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
+    return cv2.warpAffine(image, turn, (width, height), borderValue=(outside,) * 3)
+
+
+def _panels(
+    fit: Evidence, roll: float, window: tuple, white: float, limit: float
+) -> dict[str, Array]:
     explanation, surface = fit.explanation, fit.surface
     photo = display(fit.photo.radiance[0], white)
     on_grid = {
         "Photo": photo,
-        "Normals": _normal_colours(surface),
+        "Normals": _normal_colours(surface, roll),
         "Residual": _signed(explanation.residual / limit),
     }
     parts = {"Diffuse": explanation.diffuse, "Specular": explanation.specular}
@@ -73,14 +91,18 @@ def _panels(fit: Evidence, window: tuple, white: float, limit: float) -> dict[st
         known["Rendering"] = known["Diffuse"] + known["Specular"]
     on_grid |= {title: display(part, white) for title, part in known.items()}
 
-    panels = {"Alignment": _alignment(fit)}
+    spheres = {}
     if (highlights := explanation.highlights) is not None:
         grey = display(fit.photo.grey()[0], white) // 2
         on_grid["Highlight"] = np.where(highlights[..., None], _ORANGE, grey).astype(np.uint8)
-        panels["Gaussian sphere"] = _sphere(surface, highlights, explanation.details.get("disk"))
+        spheres["Gaussian sphere"] = _sphere(surface, highlights, explanation.details.get("disk"))
     if explanation.lighting is not None or explanation.light is not None:
-        panels["Lighting"] = _mirror_ball(explanation.lighting, explanation.light)
-    return panels | {title: _square(image[window]) for title, image in on_grid.items()}
+        spheres["Lighting"] = _mirror_ball(explanation.lighting, explanation.light)
+    return (
+        {"Alignment": _alignment(fit)}
+        | {title: _turned(image, roll, 255) for title, image in spheres.items()}
+        | {title: _square(_turned(image, roll)[window]) for title, image in on_grid.items()}
+    )
 
 
 def _alignment(fit: Evidence) -> Array:
@@ -99,8 +121,10 @@ def _signed(values: Array) -> Array:
     return (np.minimum(abs(values), 1)[..., None] * colours).astype(np.uint8)
 
 
-def _normal_colours(surface: Surface) -> Array:
-    return (127.5 * (surface.normals + 1) * surface.mask[..., None]).astype(np.uint8)
+def _normal_colours(surface: Surface, roll: float = 0.0) -> Array:
+    normals = surface.normals.copy()
+    normals[..., :2] = normals[..., :2] @ cv2.getRotationMatrix2D((0, 0), roll, 1)[:, :2]
+    return (127.5 * (normals + 1).clip(0, 2) * surface.mask[..., None]).astype(np.uint8)
 
 
 def _sphere(surface: Surface, highlights: Array, disk: tuple[Array, float] | None) -> Array:

@@ -1,5 +1,7 @@
 """Panels show a planted light where it is, and survive empty input."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from specrec.methods.base import Explanation
 from specrec.recognition.grids import stack_pictures
 from specrec.report.panels import SIDE, TITLES, compose_panels
 from specrec.report.style import plain
-from specrec.scene import Picture, Surface
+from specrec.scene import Picture, Pose, Surface
 
 LIGHT = np.array([0.48, 0.6, 0.64])  # up and to the right
 HALFWAY = (LIGHT + np.eye(3)[2]) / np.linalg.norm(LIGHT + np.eye(3)[2])
@@ -49,6 +51,18 @@ def test_highlight_lighting_and_lamp_meet_at_the_halfway_vector():
     inner = np.hypot(*np.indices((SIDE, SIDE)) - SIDE / 2) < 0.45 * SIDE
     for chosen in (*orange, (lighting[..., 2] > 200) & inner):
         assert centre(chosen) == pytest.approx(HALFWAY[:2], abs=0.04)
+
+
+def test_a_view_from_any_side_stands_as_in_the_photo():
+    """The photo has the grid's top on its left, so a highlight up and right goes up and left."""
+    quarter_turn = np.array([[0, 1, 0, 8], [-1, 0, 0, 39], [0, 0, 0, 1.0]])
+    panels = compose_panels([replace(ball(), pose=Pose(quarter_turn, distance=200.0))])
+    sphere, highlight = (panels[title][0].astype(int) for title in ("Gaussian sphere", "Highlight"))
+    for image in (sphere, highlight):
+        found = centre(image[..., 0] - image[..., 2] > 150)
+        assert found == pytest.approx([-HALFWAY[1], HALFWAY[0]], abs=0.08)
+    right, top = panels["Normals"][0][[SIDE // 2, SIDE // 5], [4 * SIDE // 5, SIDE // 2]]
+    assert right[0] > 190 and top[1] > 190
 
 
 def test_rows_share_the_scale_of_the_residual():
