@@ -59,15 +59,17 @@ def draw_scene(answers: Sequence[Identification]) -> Figure:
                 evidence.mask,
             )
             if mask.any():
-                axes.contour(mask, [0.5], colors=colour, linewidths=1)
+                for ink, width in (("black", 3), (colour, 1.6)):
+                    axes.contour(mask, [0.5], colors=ink, linewidths=width)
                 rows, columns = np.nonzero(mask)
                 label = {"facecolor": "black", "alpha": 0.6, "pad": 1.5, "linewidth": 0}
                 axes.text(
                     columns.mean(),
-                    max(rows.min() - 3, 12),
+                    max(rows.min() - 0.015 * mask.shape[1], 0.03 * mask.shape[1]),
                     plain(evidence.object),
                     color=colour,
                     ha="center",
+                    size=12,
                     bbox=label,
                 )
     return figure

@@ -243,7 +243,7 @@ function review(place) {
   byId("on").disabled = place === shown.length - 1;
   byId("reviewed").replaceChildren(element("div", {},
     element("h3", {}, named(row.photo.name), " ", small(whereFrom(row))),
-    element("p", {}, verdictOf(row), row.confidence !== null && small(` · confidence ${percent(row.confidence)}`)),
+    element("p", {}, row.found.length > 1 && small("Its surest object: "), verdictOf(row), row.confidence !== null && small(` · confidence ${percent(row.confidence)}`)),
     row.set.findsAll && row.photo.thumbnail ? scene(row) : comparison(row),
     row.outcome !== "unreadable" && !row.set.findsAll && correction(row),
     row.method && evidenceCommand(row)));
