@@ -26,7 +26,7 @@ from specrec.scene import ANY_SIDE, Array, Camera, Mesh, Picture, Pose, Region, 
 _USUAL_LENS = 1.2, 0.4
 _LONG_LENS = 20.0, 4.0  # a square-on photo is taken to have little perspective
 _FEWEST_PIXELS = 40
-_LEAST_OUTLINE = 0.15  # on edges; about what a shape finds on a bare backdrop
+_LEAST_OUTLINE = 0.08  # on edges; about what a shape finds on a bare backdrop
 
 
 def enrol_shape(shape: Shape, registration: Registration) -> Atlas:
@@ -105,7 +105,9 @@ class Aligner:
     def _examine(self, picture: Picture, regions: Sequence[Region]) -> Iterator[tuple[Cues, float]]:
         for region in regions:
             if (region.weight > 0.5).sum() >= _FEWEST_PIXELS:
-                yield self._cues(picture, region.spread(picture.clipped.shape)), region.merit
+                cues = self._cues(picture, region.spread(picture.clipped.shape))
+                if cues.mask.sum() >= _FEWEST_PIXELS:  # scattered specks vanish when it is reduced
+                    yield cues, region.merit
 
     def _cues(self, picture: Picture, weight: Array) -> Cues:
         return gather_cues(picture.radiance, weight, *self._lens(picture), picture.landmarks)

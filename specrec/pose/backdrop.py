@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from specrec.pose.edges import filled
 from specrec.pose.retrieval import centre_and_radius
 from specrec.scene import Array, Region
 
@@ -10,6 +11,7 @@ _SIDE = 96  # pixels on the long side of the copy that is examined
 _LEAST_DIFFERENCE = 0.05  # of the object's area
 _CONTRASTS = 0.1, 0.3  # that the two regions need, as shares of the object's own
 _LEAST_AREA = 20  # in pixels of that copy
+_FAINT = 3.0  # times the backdrop's own grain
 _PLAIN = 0.1  # the typical difference of log radiance between places on a plain border
 
 
@@ -30,6 +32,27 @@ def against_backdrop(radiance: Array, left: int = 0, top: int = 0) -> list[Regio
         if is_new and (weight > 0.5).sum() >= _LEAST_AREA:
             weights.append(weight)
     return [Region(cv2.resize(weight, radiance.shape[1::-1]), left, top) for weight in weights]
+
+
+def faintly_against_backdrop(radiance: Array, left: int = 0, top: int = 0) -> list[Region]:
+    """All that departs at all from a smooth backdrop, as clear glass does. May be empty."""
+    small = np.maximum(_reduced(radiance), 0)
+    logs = np.log(small.mean(axis=2) + black_level(small))
+    y, x = np.indices(logs.shape) / max(logs.shape)
+    terms = np.stack([x**i * y**j for i in range(3) for j in range(3 - i)], axis=-1)
+    is_backdrop = np.ones(logs.shape, bool)
+    is_backdrop[6:-6, 6:-6] = False
+    for _ in range(3):
+        departure = np.abs(logs - terms @ np.linalg.lstsq(terms[is_backdrop], logs[is_backdrop])[0])
+        departure = cv2.GaussianBlur(departure, (0, 0), 0.7)
+        limit = _FAINT * np.median(departure[is_backdrop]) + 0.002
+        is_backdrop &= departure < limit
+    square = np.ones((3, 3), np.uint8)
+    solid = cv2.morphologyEx((departure > limit).astype(np.uint8), cv2.MORPH_CLOSE, square)
+    weight = _main_parts(100 * cv2.erode(filled(solid), square).astype(np.float32), 0)
+    if (weight > 0.5).sum() < _LEAST_AREA:
+        return []
+    return [Region(cv2.resize(weight, radiance.shape[1::-1]), left, top)]
 
 
 def is_plain(radiance: Array) -> bool:

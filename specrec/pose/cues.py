@@ -12,6 +12,7 @@ from specrec.scene import Array, Camera
 _RADII = 36.0, 64.0  # an object whose RMS radius is outside this range is resampled to fit it
 _MARGIN = 0.5  # RMS radii kept round the region
 _BORDER = 8
+_SHADOW = 0.1  # of white, added before the log, which would make a terminator too steep to fit
 _FAINT_SLOPE = 0.02  # of the root of radiance, per pixel; an edge this steep counts a half
 
 
@@ -65,9 +66,7 @@ def gather_cues(
     roots = framed(resized(np.sqrt(np.maximum(radiance[window], 0))), cv2.BORDER_REPLICATE)
     corner = np.array([left - _BORDER / zoom, top - _BORDER / down])
     # A clipped highlight must not set the exposure, nor a black object in a bright room.
-    white = max(
-        float(np.quantile(roots[::4, ::4], 0.9)), float(np.median(roots[mask > 0][::16])), 1e-9
-    )
+    white = max(float(np.quantile(roots[::4, ::4], 0.9)), *cv2.mean(roots, mask), 1e-9)
     roots = np.clip(roots / np.float32(white), 0, 1.6)
     blur = 0.6 * max(1.0, zoom) ** 0.5
     roots = cv2.GaussianBlur(roots, (0, 0), blur)
@@ -86,7 +85,7 @@ def gather_cues(
     inner = edges[..., SLOPE] * inside
 
     smooth = cv2.GaussianBlur(roots, (0, 0), 0.9)
-    log_grey = np.log(np.square(smooth) @ np.full(3, 1 / 3, np.float32) + np.float32(0.01))
+    log_grey = np.log(np.square(smooth) @ np.full(3, 1 / 3, np.float32) + np.float32(_SHADOW))
     across, downward = (cv2.Scharr(log_grey, -1, *way, scale=1 / 32) for way in ((1, 0), (0, 1)))
     total = smooth.sum(axis=2) + np.float32(0.1)
     hues = [(smooth[..., k] + np.float32(0.1 / 3)) / total for k in (0, 2)]

@@ -19,7 +19,7 @@ from specrec.pose.fitting import Priors, Schedule, fit_poses
 from specrec.pose.judge import Judge, Stage, features_of
 from specrec.pose.patches import explain_patches
 from specrec.pose.samples import Samples, Sight
-from specrec.pose.starts import FRAMES, Retriever, spun
+from specrec.pose.starts import FRAMES, WIDER_FRAMES, Retriever, spun
 from specrec.scene import Array, Mesh
 
 _SCHEDULES: dict[Stage, Schedule] = {
@@ -70,18 +70,13 @@ class Finder:
 
         Only the objects that are true in `among` are tried.
         """
-        count = (
-            _STARTS if self._meshes else _STARTS_OF_A_FRONT * min(among.sum(), 5 * self._shortlist)
-        )
-        trials = [
-            (cues, self._start(cues, cues.mask, cues.camera.fx, FRAMES, count, among), merit)
-            for cues, merit in regions
-        ]
+        search = self._start_fronts if self._meshes is None else self._start_anywhere
+        trials = [(cues, search(cues, among), merit) for cues, merit in regions]
         cues, fits, _ = max(
             trials, key=lambda trial: trial[1].evidence.max() + _REGION_MERIT * trial[2]
         )
         if self._meshes is None:
-            return cues, self.polish(cues, fits.best(3 * self._shortlist, each=2, apart=10))
+            return cues, self._finish_fronts(cues, fits)
         fits = self._shade(cues, fits, _SHADED)
 
         # The best fit's own outline has no shadow on it and no part hidden, so ask again with that.
@@ -106,16 +101,34 @@ class Finder:
             fits, features=np.column_stack([fits.features, _distinctness(fits, rivals)])
         )
 
-    def polish(self, cues: Cues, fits: Fits, landmarks: Array | None = None) -> Fits:
-        """Finish objects that are known from the front. `landmarks` are (objects, k, 3)."""
-        fits = self._fit(cues, fits, self._stored(fits, 64, 512), "shaded", landmarks)
-        fits = fits.best(self._shortlist + 4, each=1)
-        fits = self._fit(cues, fits, self._stored(fits, 192, 2048), "exact", landmarks)
-        return fits.best(self._shortlist, each=1)
+    def polish(self, cues: Cues, starts: Fits, landmarks: Array) -> Fits:
+        """Refine objects that are known from the front. `landmarks` are (objects, k, 3)."""
+        fits = self._fit(cues, starts, self._stored(starts, 64, 256), "shaded", landmarks)
+        return self._finish_fronts(cues, fits, landmarks)
 
     def silhouette(self, cues: Cues, fits: Fits) -> Array:
         """The pixels of the cues that the first fit covers, as uint8 and without holes."""
         return self._sight(cues, fits.objects[0], fits.poses[0], None)[0].solid
+
+    def _start_anywhere(self, cues: Cues, among: Array) -> Fits:
+        return self._start(cues, cues.mask, cues.camera.fx, FRAMES, _STARTS, among)
+
+    def _start_fronts(self, cues: Cues, among: Array) -> Fits:
+        """With one view of each object, there is time to try that much of it lies in shadow."""
+        count = _STARTS_OF_A_FRONT * min(among.sum(), 5 * self._shortlist)
+        near, far = (
+            self._start(cues, cues.mask, cues.camera.fx, frames, count, among)
+            for frames in (FRAMES, WIDER_FRAMES)
+        )
+        fits = (near + far).best(
+            max(3 * self._shortlist, 12), each=max(2, 24 // among.sum()), apart=0
+        )
+        return self._fit(cues, fits, self._stored(fits, 64, 384), "shaded")
+
+    def _finish_fronts(self, cues: Cues, fits: Fits, landmarks: Array | None = None) -> Fits:
+        fits = fits.best(self._shortlist + 3, each=1)
+        fits = self._fit(cues, fits, self._stored(fits, 192, 1536), "exact", landmarks)
+        return fits.best(self._shortlist, each=1)
 
     def _start(
         self, cues: Cues, mask: Array, focal: float, frames: Array, count: int, among: Array
@@ -142,11 +155,16 @@ class Finder:
             cues, fits.poses, samples, Priors(self._is_fixed[fits.objects], marks), schedule
         )
         return self._weighed(
-            replace(fits, poses=poses, features=features_of(measures, cues)), stage
+            replace(
+                fits,
+                poses=poses,
+                features=features_of(measures, cues, self._is_glass[fits.objects]),
+            ),
+            stage,
         )
 
     def _weighed(self, fits: Fits, stage: Stage) -> Fits:
-        return replace(fits, evidence=self._judge.weigh(fits, stage, self._is_glass[fits.objects]))
+        return replace(fits, evidence=self._judge.weigh(fits, stage))
 
     def _stored(self, fits: Fits, points: int, pairs: int) -> Samples:
         """The samples of the stored views that are nearest to these poses."""

@@ -47,7 +47,7 @@ class Fits:
         order = np.argsort(-self.evidence, kind="stable")
         order = order[self.evidence[order] >= self.evidence.max(initial=-np.inf) - within]
         rotations = self.poses[:, :9].astype(np.float32)
-        alike = rotations @ rotations.T > 1 + 2 * np.cos(np.radians(apart))
+        alike = (rotations @ rotations.T > 1 + 2 * np.cos(np.radians(apart))) & (apart > 0)
         alike &= self.objects == self.objects[:, None]
         kept: list[int] = []
         is_open, counts = np.ones(len(self), bool), dict.fromkeys(self.objects.tolist(), 0)

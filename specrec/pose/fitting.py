@@ -80,7 +80,7 @@ def fit_poses(
     weights = np.array([schedule.region, schedule.shading, schedule.tolerance, cues.focal_error])
     images = cues.edges, cues.distance, cues.shading
     views = samples.outline, samples.creases, samples.pairs
-    known = priors.is_fixed, priors.landmarks, cues.landmarks
+    known = priors.is_fixed, priors.landmarks, np.ascontiguousarray(cues.landmarks)
     reaches = np.array(schedule.reaches, float)
     _fit(poses, *views, *known, *images, np.array(cues.camera), reaches, weights, measures)
     return poses, measures
@@ -109,7 +109,7 @@ def _fit(
         np.zeros((POSE_TERMS + 1, outlines.shape[1]), np.float32),
         np.zeros(outlines.shape[1], np.float32),
     )
-    count = pairs.shape[3]
+    count, heading = pairs.shape[3], np.zeros(3)
     rows, seen = np.zeros((_TERMS + 1, count), np.float32), np.zeros((2, 6, count), np.float32)
     trust, shares = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for n in range(len(poses)):
@@ -117,7 +117,7 @@ def _fit(
         has_shading = shaded > 0 and np.abs(ends[0, NORMAL:ALBEDO, 0]).sum() > 0
         if has_shading:
             _light_rows(ends, rows)
-        solution[:] = 0
+        solution[:], heading[:], gain = 0, 0, 1.0
         for step in range(len(reaches) + 1):
             pose, is_last = _single(poses[n]), step == len(reaches)
             system[:] = 0
@@ -154,6 +154,12 @@ def _fit(
                     system[k, k] += 0.002 * scale * scale / (width * width + 1)
                 _add_priors(pose, is_fixed[n], landmarks[n], clicks, camera, focal_error, system)
                 _solve(system, 0, _TERMS if has_shading else POSE_TERMS, solution)
+                if has_shading:
+                    # Reweighted steps fall short, so they grow while they keep their heading.
+                    turn = solution[:3] / (np.sqrt(np.square(solution[:3]).sum()) + 1e-12)
+                    gain = min(2 * gain, 4.0) if (turn * heading).sum() > 0.9 else 1.0
+                    heading[:] = turn
+                    solution[:POSE_TERMS] *= gain
                 _move(poses[n], solution)
         if ends[0, ALBEDO + 1, 0] > 0:
             _read_ends(_single(poses[n]), ends, shading, camera, seen)
@@ -209,11 +215,14 @@ def _move(pose: Array, step: Array) -> None:
         pose[column] = cos * a + sin * (y * c - z * b) + along * x
         pose[3 + column] = cos * b + sin * (z * a - x * c) + along * y
         pose[6 + column] = cos * c + sin * (x * b - y * a) + along * z
-    farther = math.exp(-min(max(step[5], -0.2), 0.2))
+    farther = max(math.exp(-min(max(step[5], -0.2), 0.2)), _NEAREST / pose[11])
     longer = 1 / (1 - min(max(step[6], -1.0), 0.5))
     pose[9] = (pose[9] + step[3] * pose[11] / pose[12]) * farther
     pose[10] = (pose[10] + step[4] * pose[11] / pose[12]) * farther
-    longer = min(max(longer, _NEAREST / (pose[11] * farther)), _FARTHEST / (pose[11] * farther))
+    if abs(step[6]) > 1e-6:  # a known lens stays as it is
+        longer = min(max(longer, _NEAREST / (pose[11] * farther)), _FARTHEST / (pose[11] * farther))
+    else:
+        longer = 1.0
     pose[11] *= farther * longer
     pose[12] *= longer
 

@@ -27,6 +27,7 @@ FEATURES = {
     "paint agrees": "colour",
     "outline's precision": "outline",
     "creases' precision": "edges",
+    "is glass": "",
     **{
         f"{size} patches {what}": "shading"
         for size in ("small", "medium", "large")
@@ -40,8 +41,8 @@ _USUAL_HUE, _WORST_HUE = 0.06, 0.2
 _FEW_EDGES = 0.3  # of the region's perimeter; keeps the shares of a bare object near zero
 
 
-def features_of(measures: Array, cues: Cues) -> Array:
-    """The features but those of patches, (n, 11), from `fitting.MEASURES`."""
+def features_of(measures: Array, cues: Cues, is_glass: Array) -> Array:
+    """The features but those of patches, (n, 12), from `fitting.MEASURES`."""
     outline, in_region, length, creases, inner, shading, hue, paint, outline_near, creases_near = (
         measures.T
     )
@@ -59,24 +60,36 @@ def features_of(measures: Array, cues: Cues) -> Array:
             paint,
             outline / (outline_near + 0.02),
             (creases / (creases_near + 0.02) - 0.7) * inner / (inner + few),
+            is_glass,
         ]
     )
 
 
 class Judge:
-    """A linear model for each stage and material, which `benchmarks/fit_judge.py` fits."""
+    """Linear models for each stage, which `benchmarks/fit_weights.py` fits."""
 
     def __init__(self, cues: Collection[str] = CUES) -> None:
         self._cues = cues
-        self._used = np.array([cue in cues for cue in FEATURES.values()])
+        self._used = np.array([cue in (*cues, "") for cue in FEATURES.values()])
 
     def uses(self, cue: str) -> bool:
         return cue in self._cues
 
-    def weigh(self, fits: Fits, stage: Stage, is_glass: Array) -> Array:
-        features = fits.features * self._used[: fits.features.shape[1]]
-        opaque, glass = (features @ _weights()[material][stage] for material in ("opaque", "glass"))
-        return np.where(is_glass, glass, opaque)
+    def weigh(self, fits: Fits, stage: Stage) -> Array:
+        """Evidence, which compares poses in one region."""
+        return (fits.features * self._used[: fits.features.shape[1]]) @ _weights()["evidence"][
+            stage
+        ]
+
+
+def presence(features: Array) -> Array:
+    """The log odds that an object of the fitted kind is there, which compares regions too.
+
+    `features` are those of rough fits, or of final ones.
+    """
+    stage = "final" if features.shape[-1] >= len(FEATURES) else "rough"
+    *weights, bias = _weights()["presence"][stage]
+    return features[..., : len(weights)] @ weights + bias
 
 
 @cache

@@ -13,7 +13,7 @@ _SLACK = 0.045  # of a loose box, on each side
 _SEEDS = 7
 _HOLE_QUALITY = 0.9
 _TILE = 0.6  # of the photo's sides
-_LEAST_QUALITY, _LEAST_SHARE, _MOST_IN_A_SCENE = 0.65, 0.002, 120
+_LEAST_QUALITY, _LEAST_SHARE, _MOST_IN_A_SCENE = 0.5, 0.0015, 240
 _MOST_REGIONS = 3
 _SAME = 0.85  # overlap at which two masks are one region
 _FEWEST_PIXELS = 60
@@ -107,9 +107,9 @@ def segment_everything(display: Array, segmenter: Segmenter) -> list[Region]:
     """Masks of all that may be an object, from the whole photo and from four overlapping parts."""
     size = np.array(display.shape[1::-1])
     found: list[Region] = []
-    for corner, share, steps in [
-        ((0, 0), 1.0, 6),
-        *(((x, y), _TILE, 8) for y in (0, 1) for x in (0, 1)),
+    for corner, share, count in [
+        ((0, 0), 1.0, 24),
+        *(((x, y), _TILE, 72) for y in (0, 1) for x in (0, 1)),
     ]:
         (left, top), (width, height) = (
             (np.multiply(corner, 1 - share) * size).astype(int),
@@ -117,8 +117,7 @@ def segment_everything(display: Array, segmenter: Segmenter) -> list[Region]:
         )
         tile = display[top : top + height, left : left + width]
         segmenter.look(tile)
-        lattice = (np.indices((steps, steps)).reshape(2, -1).T + 0.5) / steps
-        logits, quality = segmenter.at(lattice * tile.shape[1::-1])
+        logits, quality = segmenter.at(_blob_centres(tile, count))
         masks = logits > 0
         # A mask that a tile cuts off is whole in another.
         inner = [masks[:, :, 0 if corner[0] else -1], masks[:, 0 if corner[1] else -1]]
@@ -136,6 +135,22 @@ def segment_everything(display: Array, segmenter: Segmenter) -> list[Region]:
     return [
         found[index] for index in _distinct(small, merits, margin=np.inf, most=_MOST_IN_A_SCENE)
     ]
+
+
+def _blob_centres(display: Array, count: int) -> Array:
+    """The (x, y) middles of patches of one colour, largest first. A lattice misses small ones."""
+    zoom = 192 / max(display.shape)
+    small = cv2.resize(display, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    edges = cv2.Canny(
+        (255 * cv2.GaussianBlur(small, (0, 0), 1.0)).astype(np.uint8), 60, 140, L2gradient=True
+    )
+    edges[[0, -1]] = edges[:, [0, -1]] = 255
+    room, centres = cv2.distanceTransform(255 - edges, cv2.DIST_L2, 3), []
+    for _ in range(count):
+        _, radius, _, centre = cv2.minMaxLoc(room)
+        centres.append(centre)
+        cv2.circle(room, centre, int(1.5 * radius + 7), 0, cv2.FILLED)
+    return (np.array(centres) + 0.5) / zoom
 
 
 def as_displayed(radiance: Array) -> Array:

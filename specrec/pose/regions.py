@@ -6,7 +6,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from specrec.pose.backdrop import against_backdrop, is_plain
+from specrec.pose.backdrop import against_backdrop, faintly_against_backdrop, is_plain
+from specrec.pose.edges import filled
 from specrec.pose.prompts import as_displayed, segment_box, segment_everything, segment_prominent
 from specrec.pose.segmenter import Segmenter
 from specrec.scene import Array, Picture, Region
@@ -17,6 +18,7 @@ Load = Callable[[], Segmenter | None]
 _BOX_MARGIN = 0.12  # of a box's long side, which gives its backdrop a border to be seen in
 _MASK_SLACK = 5  # pixels by which a mask may be too tight
 _ON_EDGES = 1.8  # how much steeper the photo is on an exact mask's outline than just outside it
+_MUCH_LARGER, _LEAST_OF_A_BOX = 1.5, 0.25
 _LOOSE_MERIT = -0.05  # of what is found inside a mask that may only enclose the object
 
 
@@ -39,7 +41,18 @@ def propose_regions(picture: Picture, load: Load) -> list[Region]:
     has_box = np.isfinite(picture.box).all()
     if (segmenter := load()) is None:
         rows, columns = _window(picture)
-        return against_backdrop(radiance[rows, columns], columns.start, rows.start)
+        window = radiance[rows, columns], columns.start, rows.start
+        regions = against_backdrop(*window)
+        # Of clear glass, only a rim or a glint stands out.
+        largest = max((filled(each.weight > 0.5).sum() for each in regions), default=0)
+        whole = [
+            each
+            for each in faintly_against_backdrop(*window)
+            if each.weight.sum() > _MUCH_LARGER * largest
+        ]
+        if has_box and whole and largest < _LEAST_OF_A_BOX * np.prod(picture.box[2:]):
+            return whole
+        return regions + whole
     display = as_displayed(radiance)
     return (
         segment_box(display, picture.box, segmenter)
@@ -93,7 +106,7 @@ def _follows_edges(radiance: Array, mask: Array) -> bool:
     steps = cv2.morphologyEx(roots, cv2.MORPH_GRADIENT, np.ones((3, 3))) @ np.ones(3, np.float32)
     distance = _distance_outside(mask)
     on, off = steps[(distance > 0) & (distance < 1.5)], steps[(distance > 3) & (distance < 8)]
-    return not len(off) or bool(np.median(on) > _ON_EDGES * np.median(off))
+    return bool(len(off)) and bool(np.median(on) > _ON_EDGES * np.median(off))
 
 
 def _hidden_outside(radiance: Array, mask: Array) -> Array:

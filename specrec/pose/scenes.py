@@ -9,11 +9,13 @@ import numpy as np
 from specrec.pose.cues import Cues
 from specrec.pose.finder import Finder
 from specrec.pose.fits import Fits
+from specrec.pose.judge import presence
 from specrec.scene import Array
 
-_SEARCHED = 12  # regions that get a full search, beyond two for each known target
+_SEARCHED = 20  # regions that get a full search, if it is not known what is there
+_TRIES = 3  # for each object that is known to be there
 _SHARED = 0.5  # of a region; with more inside a surer object's, it is a part of that one
-_WORTH_LISTING = 0.55  # of the surest object's evidence
+_UNLIKELY = -2.0  # log odds below which a fit is not even listed
 
 
 def explain_scene(
@@ -26,55 +28,58 @@ def explain_scene(
     among = np.ones(finder.size, bool) if wanted is None else wanted > 0
     if not among.any():
         return []
-    glances = [(cues, finder.glance(cues, among)) for cues in regions]
     searched: list[tuple[Cues, Fits, Array]] = []
-    for cues in _promising(glances, wanted):
+    explained = np.zeros(shape, bool)
+    for cues in _promising(((cues, finder.glance(cues, among)) for cues in regions), wanted):
         region = _in_picture(cues.mask, cues, shape)
-        # Once an object has been fitted, its own faces and other masks of it need no search.
-        if not any(_share(region, covered) > 0.9 for *_, covered in searched):
+        # Once an object has been fitted surely, its faces and other masks of it need no search.
+        if _share(region, explained) < 0.9:
             _, fits = finder.find([(cues, 0.0)], among)
-            searched.append(
-                (cues, fits, region & _in_picture(finder.silhouette(cues, fits), cues, shape))
-            )
+            covered = _in_picture(finder.silhouette(cues, fits), cues, shape)
+            searched.append((cues, fits, region & covered))
+            explained |= covered & (presence(fits.features[0]) > -_UNLIKELY)
 
     claims = [
-        (evidence, index, row)
+        (odds, index, row)
         for index, (_, fits, _) in enumerate(searched)
-        for row, evidence in enumerate(fits.evidence)
-        if row == 0 or wanted is not None
+        for row, odds in enumerate(presence(fits.features[: 1 if wanted is None else None]))
+        if wanted is not None or odds > _UNLIKELY
     ]
     taken, found = np.zeros(shape, bool), []
-    left = None if wanted is None else wanted.copy()
-    for evidence, index, row in sorted(claims, reverse=True):
+    left = np.full(finder.size, len(claims)) if wanted is None else wanted.copy()
+    for _, index, row in sorted(claims, reverse=True):
         cues, fits, visible = searched[index]
-        if _share(visible, taken) > _SHARED or not visible.any():
-            continue
-        if left is None and evidence < _WORTH_LISTING * max(claims)[0]:
-            break
-        if left is not None:
-            if not left[fits.objects[row]]:
-                continue
-            fits = fits[row:][left[fits.objects[row:]] > 0]
+        if visible.any() and _share(visible, taken) <= _SHARED and left[fits.objects[row]]:
+            # A look-alike of the claimed object may fit better still, so all stay on the list.
+            fits = fits[left[fits.objects] > 0]
             left[fits.objects[0]] -= 1
-        taken |= visible
-        found.append((cues, fits))
+            taken |= visible
+            found.append((cues, fits))
     return found
 
 
-def _promising(glances: list[tuple[Cues, Fits]], wanted: Array | None) -> list[Cues]:
-    """The regions with the best rough fits: to any object, and to each that must be there."""
+def _promising(glances: Iterable[tuple[Cues, Fits]], wanted: Array | None) -> list[Cues]:
+    """The regions with the best rough fits: to any object, or to each that must be there.
 
-    def best(index: int, item: int | None = None) -> float:
-        fits = glances[index][1]
-        return float(fits.evidence[item is None or fits.objects == item].max(initial=-np.inf))
-
-    everywhere = range(len(glances))
-    chosen = set(
-        nlargest(2 * _SEARCHED if wanted is None else _SEARCHED // 2, everywhere, key=best)
+    Only those are held, as a photo has hundreds.
+    """
+    quotas = (
+        {None: _SEARCHED}
+        if wanted is None
+        else {item: _TRIES * count for item, count in enumerate(wanted.tolist()) if count}
     )
-    for item, count in enumerate([] if wanted is None else wanted.tolist()):
-        chosen.update(nlargest(2 * count, everywhere, key=lambda index: best(index, item)))
-    return [glances[index][0] for index in sorted(chosen, key=lambda index: (-best(index), index))]
+    leaders: dict[int | None, list[tuple[float, int, Cues]]] = {item: [] for item in quotas}
+    for index, (cues, fits) in enumerate(glances):
+        odds = presence(fits.features)
+        for item, held in leaders.items():
+            best = float(odds[item is None or fits.objects == item].max(initial=-np.inf))
+            held[:] = nlargest(quotas[item], [*held, (best, -index, cues)])
+    entries = sorted(
+        (entry for held in leaders.values() for entry in held),
+        key=lambda entry: entry[:2],
+        reverse=True,
+    )
+    return list({index: cues for _, index, cues in entries}.values())
 
 
 def _in_picture(mask: Array, cues: Cues, shape: tuple[int, ...]) -> Array:

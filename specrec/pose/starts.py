@@ -26,6 +26,14 @@ FRAMES = np.array(
 )
 """Centres and sizes, in RMS radii, that an object may have if its region errs or it is hidden."""
 
+WIDER_FRAMES = np.array(
+    [
+        (reach * z.real, reach * z.imag, 1 + 0.7 * reach)
+        for reach in (0.3, 0.55)
+        for z in np.exp(2j * np.pi * np.arange(8) / 8)
+    ]
+)
+
 
 class Retriever:
     """All the stored views of a gallery."""

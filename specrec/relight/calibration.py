@@ -1,6 +1,7 @@
 """The logistic models behind `confidence`, which `benchmarks/fit_weights.py` fits."""
 
 import json
+import math
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,11 @@ WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 
 def probability_of(model: str, features: Sequence[float] | Array) -> float:
     *weights, bias = _models()[model]
-    return float(0.5 + 0.5 * np.tanh((np.dot(weights, features) + bias) / 2))
+    return logistic(float(np.dot(weights, features)) + bias)
+
+
+def logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 @cache

@@ -126,7 +126,7 @@ class Relight(Method):
         shared = glints.shared * self.settings.highlights
         bands = 0.0 if photo.fits is not None else band_evidence(model, photo)
         pixels = int(model["mask"].sum())
-        support = Support((bands + shared) * math.sqrt(_area(photo)), pixels, shared, is_glass=True)
+        support = Support((bands + shared) * math.sqrt(_area(photo)), pixels, shared)
         return Explanation(
             score=math.exp(-bands - shared),
             residual=glints.residual,
@@ -158,6 +158,7 @@ class Relight(Method):
             pixels=len(places),
             shading=explained_share(relit.logs, ~seen.clipped),
             markings=glance(model, described, FINE_MARKINGS * (cues > 0))[0],
+            tint=hue_shift * self.settings.colour,
         )
 
         diffuse, specular = relit.diffuse, relit.specular

@@ -38,7 +38,7 @@ class Support:
     pixels: int = 1
     shading: float = 0.0  # the share of the photo's coarse steps that the rendering explains
     markings: float = 0.0  # the finest detail's correlation with the albedo, in grey plus in hue
-    is_glass: bool = False
+    tint: float = 0.0  # the squared shift of hue that the light would need
     fit: Array | None = None  # from any side, the search's evidence and then its features
 
 

@@ -1,0 +1,351 @@
+"""Fit the pose search's weights and the models behind `confidence`, on generated galleries.
+
+    python benchmarks/fit_weights.py SCRATCH --handheld POTS PARTS GLASSES --rig METAL PAINTED
+
+The hand-held sets need boxes, masks, cameras and true poses, and form one gallery. Each photo is
+used as it is, and again as a poor one: small, partly hidden, and with a bent and coloured scan.
+The search runs with today's weights, so a second pass fits the poses that the first one finds.
+"""
+
+import argparse
+import json
+import pickle
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import cv2
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp
+
+from specrec.dataset.load import load_dataset
+from specrec.dataset.model import ModelInfo
+from specrec.evaluation.pose_errors import pose_matrix, symmetries
+from specrec.files.pictures import read_picture
+from specrec.files.shapes import read_shape
+from specrec.files.weights import DEFAULT_SEGMENTER
+from specrec.pose import judge
+from specrec.pose.aligner import Aligner, enrol_shape
+from specrec.pose.settings import AlignmentSettings
+from specrec.recognition.matcher import Matcher
+from specrec.recognition.proposals import Proposer
+from specrec.recognition.ranking import merge_tiles
+from specrec.relight import calibration
+from specrec.relight.confidence import total_evidence, verdict_features
+from specrec.relight.method import Relight
+from specrec.scene import Camera, Enrolment, Placed, Region
+
+RESOLUTION = 128
+CATALOGUED = 0.8  # the share of photos whose object is taken to be in the gallery
+CLOSE, SAME_KIND = 0.05, 0.25  # errors of pose, in diameters
+# Evidence must not fall as a cue agrees better, whatever a small sample suggests.
+RISES, FALLS, FREE = (0, None), (None, 0), (None, None)
+BOUNDS = [RISES, RISES, RISES, FALLS, RISES, FALLS, *[RISES] * 5, FREE, *[RISES, FALLS] * 3]
+# A generated family shares its paint, so these galleries cannot show what colour is worth.
+COLOURED_BOUNDS = [*BOUNDS[:7], (15, None), (8, None), *BOUNDS[9:]]
+
+
+def family(name):
+    return re.sub(r"[a-z]+$", "", name)
+
+
+def cached(path, make):
+    if not path.exists():
+        path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def read_handheld(folders):
+    """Shapes, and for each photo its row, picture, true mask and the segmenter's regions."""
+    proposer = Proposer("auto", DEFAULT_SEGMENTER, download=True)
+    shapes, photos, models = {}, [], {}
+    for dataset in map(load_dataset, folders):
+        models |= dataset.models
+        for row in dataset.objects:
+            options = replace(dataset.options, material=row.material)
+            shapes[row.name] = read_shape(row.scan, options, resolution=RESOLUTION)
+        for index, row in enumerate(dataset.photos):
+            file = replace(row.file, camera=row.file.camera if index % 2 else None)
+            masked = read_picture(file, dataset.options, resolution=RESOLUTION)
+            picture = replace(masked, mask=None)
+            photos.append((row, picture, masked.mask, proposer.propose(picture).regions))
+    return shapes, photos, models
+
+
+def spoil(shapes, photos, models):
+    """The same gallery and photos, as a cheap scanner and a distant camera would give them."""
+    rng = np.random.default_rng(0)
+    colours = {
+        row.label: np.median(picture.radiance[mask], axis=0) for row, picture, mask, _ in photos
+    }
+    bent = {}
+    for name, shape in shapes.items():
+        mesh = shape.mesh
+        waves = np.sin(mesh.vertices @ rng.normal(0, 0.04, (3, 3)) + rng.uniform(0, 7, 3))
+        albedo = mesh.albedo
+        if albedo is None and name in colours and shape.surface.back_normals is None:
+            albedo = np.tile(colours[name] * rng.uniform(0.85, 1.15, 3), (len(waves), 1)).astype(
+                "f4"
+            )
+        bent[name] = replace(
+            shape, mesh=replace(mesh, vertices=(mesh.vertices + waves).astype("f4"), albedo=albedo)
+        )
+    poor = []
+    for row, picture, mask, _ in photos:
+        radiance, mask, zoom = (
+            picture.radiance.copy(),
+            mask.astype(np.float32),
+            rng.uniform(0.3, 0.6),
+        )
+        if rng.random() < 0.6:  # another photo's object stands in front
+            other = photos[rng.integers(len(photos))]
+            move = np.column_stack(
+                [np.eye(2), rng.choice([-1, 1], 2) * rng.uniform(0.2, 0.45, 2) * len(mask)]
+            )
+            cover, front = (
+                cv2.warpAffine(each, move, mask.shape[::-1])
+                for each in (other[2].astype("f4"), other[1].radiance)
+            )
+            if (cover * mask).sum() < 0.35 * mask.sum():
+                radiance, mask = (
+                    np.where(cover[..., None] > 0.5, front, radiance),
+                    mask * (1 - cover),
+                )
+        radiance, mask = (
+            cv2.resize(
+                cv2.GaussianBlur(each, (0, 0), 0.6 / zoom),
+                None,
+                fx=zoom,
+                fy=zoom,
+                interpolation=cv2.INTER_AREA,
+            )
+            for each in (radiance, mask)
+        )
+        radiance = np.square(np.sqrt(radiance) + rng.normal(0, 0.006, radiance.shape)).astype("f4")
+        ragged = cv2.GaussianBlur(mask, (0, 0), 2) + cv2.resize(
+            rng.normal(0, 0.2, (8, 8)), mask.shape[::-1]
+        ).clip(-0.4, 0.4)
+        lens = np.append(Camera(*picture.lens[:4]).resized((0, 0), (zoom, zoom)), picture.lens[4])
+        window = np.append(picture.window[:2], picture.window[2:] / zoom)
+        small = replace(
+            picture, radiance=radiance, clipped=np.zeros(mask.shape, bool), lens=lens, window=window
+        )
+        poor.append((row, small, mask > 0.5, [Region((ragged > 0.5).astype("f4"), 0, 0)]))
+    return bent, poor, models
+
+
+def pose_errors(rotations, shape, truth, info):
+    """How far each rotation moves the mesh's points from the truth's, in diameters."""
+    axes = shape.to_scan[:3, :3] / np.cbrt(np.linalg.det(shape.to_scan))
+    true = pose_matrix(truth.rotation, truth.translation) @ symmetries(info or ModelInfo())
+    cosines = (np.einsum("nij,sij->ns", rotations, true[:, :3, :3] @ axes).max(axis=1) - 1) / 2
+    return np.sqrt(np.maximum(1 - cosines, 0) / 2)
+
+
+def search(shapes, photos, models, atlases):
+    """For each photo: the features and errors of each stage's fits, and the finalists' supports."""
+    aligner, names = (
+        Aligner(shapes, atlases, "auto", AlignmentSettings(shortlist=6)),
+        np.array(list(shapes)),
+    )
+    matcher = Matcher(Relight(), "auto", shapes, dict.fromkeys(shapes, Enrolment()))
+    weigh, rng, records = judge.Judge.weigh, np.random.default_rng(1), []
+    for row, picture, mask, regions in photos:
+        kin = [name for name in shapes if family(name) == family(row.label)]
+        # A part of the object, or a patch of the table, is not an object.
+        decoy = (
+            mask & (np.indices(mask.shape)[1] > np.median(np.nonzero(mask)[1]))
+            if rng.random() < 0.5
+            else np.roll(mask, np.array(mask.shape) // 2, (0, 1)) & ~mask
+        )
+        searches = {"kin": (regions[:1], kin), "others": (regions[:1], set(shapes) - set(kin))}
+        if rng.random() < 0.5:
+            searches["decoy"] = [Region(decoy.astype("f4"), 0, 0)], set(shapes) - set(kin)
+        record = {"label": row.label, "stages": defaultdict(list), "supports": {}}
+        for kind, (where, among) in searches.items():
+            with mock.patch.object(judge.Judge, "weigh", autospec=True, side_effect=weigh) as calls:
+                poses = aligner.align(picture, where, among)
+            for (_, fits, stage), _ in calls.call_args_list:
+                errors = pose_errors(
+                    fits.rotations, shapes[row.label], row.truth[0], models.get(row.label)
+                )
+                record["stages"][stage].append(
+                    (
+                        kind,
+                        fits.features,
+                        np.where(names[fits.objects] == row.label, errors, np.inf),
+                    )
+                )
+            if kind == "kin":
+                record["supports"] = {
+                    name: matcher.explain(picture, name, pose).details["support"]
+                    for name, pose in poses.items()
+                }
+        records.append(record)
+    return records
+
+
+def fit_ranking(choices, ridge):
+    """Weights under which the right rows get most of a softmax over each set of rows."""
+
+    def cost(weights):
+        value, slope = ridge * weights @ weights, 2 * ridge * weights
+        for features, is_right in choices:
+            scores = features @ weights
+            everything, right = logsumexp(scores), logsumexp(scores[is_right])
+            value += everything - right
+            slope = (
+                slope
+                + np.exp(scores - everything) @ features
+                - np.exp(scores[is_right] - right) @ features[is_right]
+            )
+        return value, slope
+
+    return _minimise(cost, COLOURED_BOUNDS[: choices[0][0].shape[1]])
+
+
+def fit_logistic(features, is_true, bounds, ridge, weights=1.0):
+    """Weights, then the bias."""
+    design = np.column_stack([features, np.ones(len(features))])
+    penalty = np.append(np.full(len(bounds), ridge), 0)
+
+    def cost(terms):
+        scores = design @ terms
+        value = np.sum(weights * (np.logaddexp(0, scores) - is_true * scores)) + penalty @ terms**2
+        return value, (weights * (expit(scores) - is_true)) @ design + 2 * penalty * terms
+
+    return _minimise(cost, [*bounds, FREE])
+
+
+def _minimise(cost, bounds):
+    tight = {"ftol": 1e-13, "maxcor": 40}
+    found = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds, options=tight)
+    return found.x.round(3).tolist()
+
+
+def fit_search(records):
+    evidence, presence = {}, {}
+    for stage in ("rough", "shaded", "exact", "final"):
+        choices, examples = [], []
+        for record in records:
+            if rows := [each for each in record["stages"][stage] if each[0] != "decoy"]:
+                features, errors = (np.concatenate([each[k] for each in rows]) for k in (1, 2))
+                if errors.min() < SAME_KIND:
+                    choices.append((features, errors < max(CLOSE, 1.5 * errors.min())))
+        evidence[stage] = fit_ranking(choices, ridge=0.01)
+        for record in records:
+            for kind in ("kin", "others", "decoy"):
+                if rows := [each[1] for each in record["stages"][stage] if each[0] == kind][:1]:
+                    examples.append((rows[0][(rows[0] @ evidence[stage]).argmax()], kind == "kin"))
+        if stage in ("rough", "final"):
+            features, is_there = map(np.array, zip(*examples, strict=True))
+            presence[stage] = fit_logistic(
+                features, is_there, BOUNDS[: features.shape[1]], ridge=0.02
+            )
+    return {"evidence": evidence, "presence": presence}
+
+
+def verdict_examples(records, final_weights):
+    """With parts of each family removed: features, rightness, and the chance of such a gallery."""
+    rng = np.random.default_rng(2)
+    for record in records:
+        supports = {
+            name: replace(each, fit=np.append(each.fit[1:-1] @ final_weights, each.fit[1:]))
+            for name, each in record["supports"].items()
+        }
+        names = sorted(supports, key=lambda name: -total_evidence(supports[name]))
+        # Each size of family counts alike: whole, half, and a single member.
+        for size in (len(names), len(names) // 2, 1) * 4 if names else ():
+            kept = [names[k] for k in np.sort(rng.permutation(len(names))[: max(size, 1)])]
+            share = len(kept) / len(names)
+            chance = (
+                CATALOGUED / share
+                if record["label"] in kept
+                else (1 - CATALOGUED) / max(1 - share, 0.1)
+            )
+            yield (
+                verdict_features([supports[name] for name in kept]),
+                kept[0] == record["label"],
+                chance,
+            )
+
+
+def front_examples(folder):
+    """The one feature of a verdict from the front, with a quarter of the objects removed."""
+    dataset, rng = load_dataset(folder), np.random.default_rng(3)
+    shapes = {
+        row.name: read_shape(row.scan, dataset.options, resolution=RESOLUTION)
+        for row in dataset.objects
+    }
+    pictures = {
+        row.name: read_picture(row.file, dataset.options, resolution=RESOLUTION)
+        for row in dataset.photos
+    }
+    enrolments = {
+        row.label: Enrolment((Placed(pictures[row.name]),))
+        for row in dataset.photos
+        if row.reference == "frontal"
+    }
+    matcher = Matcher(Relight(), "rig", shapes, enrolments)
+    for row in [row for row in dataset.photos if row.reference != "frontal"] * 2:
+        names, picture = [name for name in shapes if rng.random() < 0.75], pictures[row.name]
+        (leaders,) = merge_tiles([(names, matcher.score([picture], names, None, top=5))])
+        with mock.patch("specrec.relight.verdict.probability_of", return_value=0.0) as asked:
+            ranking = matcher.rank(picture, leaders, {}, top=5, explained=1)
+        yield asked.call_args.args[1], ranking.candidates[0].object == row.label
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("scratch", type=Path, help="keeps the slow steps, as .pickle files")
+    parser.add_argument("--handheld", type=Path, nargs="+", required=True)
+    parser.add_argument("--rig", type=Path, nargs="+", required=True)
+    arguments = parser.parse_args()
+    scratch = arguments.scratch
+    scratch.mkdir(exist_ok=True)
+
+    def find():
+        good = cached(scratch / "good.pickle", lambda: read_handheld(arguments.handheld))
+        for name, (shapes, *rest) in {"good": good, "poor": spoil(*good)}.items():
+            atlases = cached(
+                scratch / f"{name}-atlases.pickle",
+                lambda shapes=shapes: {
+                    key: enrol_shape(each, "auto") for key, each in shapes.items()
+                },
+            )
+            yield search(shapes, *rest, atlases)
+
+    good, poor = cached(scratch / "found.pickle", lambda: list(find()))
+    weights = fit_search(good + poor)
+    judge.WEIGHTS_FILE.write_text(_dumps(weights))
+    examples = verdict_examples(good + poor, weights["evidence"]["final"])
+    features, is_right, chances = map(np.array, zip(*examples, strict=True))
+    fronts = cached(
+        scratch / "front.pickle",
+        lambda: [each for folder in arguments.rig for each in front_examples(folder)],
+    )
+    bounds = [FREE] * features.shape[1]
+    models = {
+        "right": fit_logistic(features, is_right, bounds, ridge=0.05, weights=chances / 12),
+        "proven": fit_logistic(features, is_right, bounds, ridge=0.05, weights=1 / 12),
+        "front": fit_logistic(*map(np.array, zip(*fronts, strict=True)), [RISES], ridge=0.1),
+    }
+    calibration.WEIGHTS_FILE.write_text(_dumps(models))
+
+
+def _dumps(weights):
+    return (
+        re.sub(
+            r"\[[^]]*]",
+            lambda found: " ".join(found[0].split()).replace("[ ", "[").replace(" ]", "]"),
+            json.dumps(weights, indent=1),
+        )
+        + "\n"
+    )
+
+
+if __name__ == "__main__":
+    main()
