@@ -56,9 +56,9 @@ def write_rival(path):
     write_rows(path, rows)
 
 
-def run(home, *more):
+def run(home, *more, status=0):
     words = ["--out", "out", "--methods", "relight", "--config", "config.yaml"]
-    specrec("run", "toys", *words, *more, cwd=home)
+    return specrec("run", "toys", *words, *more, cwd=home, status=status)
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +120,12 @@ def test_identify_all_lists_and_draws_them(home, tmp_path, capsys):
     assert (blank["detections"], blank["verdict"]) == ([], "unknown")
     assert main([*map(str, words), "--box", "1,1,20,20"]) == 2
     assert "Leave out --box" in capsys.readouterr().err
+
+
+def test_a_malformed_file_to_compare_is_named(home, tmp_path):
+    copy = shutil.copytree(home, tmp_path / "home")
+    (copy / "rival_toys-test.csv").write_text("2,3,1,0.5")
+    assert "rival_toys-test.csv, line 1" in run(copy, status=1).stderr
 
 
 def test_deleting_the_truth_changes_no_estimate(home, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from running import read_rows, specrec
 
+from specrec import Gallery
 from specrec.cli import main
 
 KINDS = ("rig", "landmarks", "auto", "turntable", "glass")
@@ -31,6 +32,9 @@ def test_a_stored_gallery_answers_alone_and_can_be_run_again(kind, tmp_path, cap
 
     away = dataset.rename(tmp_path / "away")
     assert identified() == (query["object"], index["options"]["registration"] != "rig")
+
+    if kind == "glass":
+        assert Gallery(gallery).identify(words[1]).verdict  # by relight, which was not stored
 
     away.rename(dataset)
     (tmp_path / "config.yaml").write_text(f"resolution: {index['resolution']}\nsegmenter: none")
