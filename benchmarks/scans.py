@@ -70,9 +70,9 @@ def write(path: Path, triangles: int) -> None:
 
 def measure(warm_up: Path, path: Path) -> tuple[float, float]:
     """CPU seconds, and the process's peak memory in MB."""
-    read_shape(ScanFile(warm_up), Options(), resolution=128)
+    read_shape(ScanFile(warm_up), Options("frontal"), resolution=128)
     start = time.process_time()
-    read_shape(ScanFile(path), Options(), resolution=128)
+    read_shape(ScanFile(path), Options("frontal"), resolution=128)
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

@@ -21,7 +21,6 @@ dependencies:
   - pyyaml>=6
   - scipy>=1.15
   - tifffile>=2024.8
-  - trimesh>=5.2
   # The segmenter, for photos without a mask or a plain backdrop.
   - huggingface_hub>=0.34
   - pytorch-cpu>=2.4
@@ -29,3 +28,4 @@ dependencies:
   - pip
   - pip:
       - opencv-python-headless>=4.11 # conda-forge's build brings Qt and FFmpeg with it
+      - trimesh>=5.2 # conda-forge's is older
