@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from running import known_fault, read_rows, specrec, write_rows
+from running import read_rows, specrec, write_rows
 
 from specrec.demo.datasets import embedded
 
@@ -34,14 +34,7 @@ def answers(home):
     return run(home, KINDS, KINDS)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "flange01a",
-        "pot01a",
-        pytest.param("glass01a", marks=known_fault("only its glints stand out from the backdrop")),
-    ],
-)
+@pytest.mark.parametrize("name", KINDS)
 def test_each_material_is_named_and_posed(answers, name):
     rows = [row for row in answers if row["object"] == name]
     assert [row["predicted"] for row in rows] == [name] * 2
