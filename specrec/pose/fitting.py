@@ -14,12 +14,15 @@ import numpy as np
 from specrec.compiled import kernel
 from specrec.pose.cues import Cues
 from specrec.pose.edges import NORMAL_X, NORMAL_Y, OFFSET, SLOPE
+from specrec.pose.lamp import LAMP_TERMS, lamp_rows
+from specrec.pose.least_squares import accumulate, solve
 from specrec.pose.samples import ALBEDO, LENGTH, NORMAL, TANGENT, Samples
 from specrec.scene import Array
 
 POSE_TERMS = 7
-_LIGHT_TERMS = 10  # a quadratic in the normal, and the albedo's strength
+_LIGHT_TERMS = 9 + LAMP_TERMS + 1  # a quadratic in the normal, a lamp, and the albedo's strength
 _TERMS = POSE_TERMS + _LIGHT_TERMS
+_DAMPING = np.array([1e-6] * POSE_TERMS + [0.01] * _LIGHT_TERMS)
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _PRIOR = 0.01  # neighbours err alike, so all the edges are worth about a hundred points
 _FIXED_TILT = 0.005  # radians
@@ -109,7 +112,7 @@ def _fit(
         np.zeros((POSE_TERMS + 1, outlines.shape[1]), np.float32),
         np.zeros(outlines.shape[1], np.float32),
     )
-    count, heading = pairs.shape[3], np.zeros(3)
+    count = pairs.shape[3]
     rows, seen = np.zeros((_TERMS + 1, count), np.float32), np.zeros((2, 6, count), np.float32)
     trust, shares = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for n in range(len(poses)):
@@ -117,21 +120,23 @@ def _fit(
         has_shading = shaded > 0 and np.abs(ends[0, NORMAL:ALBEDO, 0]).sum() > 0
         if has_shading:
             _light_rows(ends, rows)
-        solution[:], heading[:], gain = 0, 0, 1.0
+        solution[:] = 0
         for step in range(len(reaches) + 1):
             pose, is_last = _single(poses[n]), step == len(reaches)
             system[:] = 0
             if has_shading:
                 _read_ends(pose, ends, shading, camera, seen)
                 _pose_rows(pose, ends, seen, rows, trust)
-                for _ in range(2 * (step == 0) + is_last):  # the lighting alone
+                if step == 0:
+                    lamp_rows(ends, seen[:, 0], seen[:, 3], rows[POSE_TERMS + 9 : _TERMS - 1])
+                for _ in range(3 * (step == 0) + 2 * is_last):  # the lighting alone
                     _weigh_pairs(rows, trust, solution, shares)
-                    _accumulate(rows, shares, 1.0, POSE_TERMS, system)
-                    _solve(system, POSE_TERMS, _TERMS, solution)
+                    accumulate(rows, shares, 1.0, POSE_TERMS, system)
+                    solve(system, POSE_TERMS, _TERMS, _DAMPING, solution)
                     system[:] = 0
                 measure[_SHADING] = _weigh_pairs(rows, trust, solution, shares)
                 if not is_last:
-                    _accumulate(rows, shares, shaded, 0, system)
+                    accumulate(rows, shares, shaded, 0, system)
 
             reach = max(2.0, 2 * tolerance) if is_last else reaches[step]
             width, scale = tolerance if is_last else reach / 3, pose[12] / pose[11]
@@ -141,25 +146,19 @@ def _fit(
                 pose, outlines[n], edges, distance, camera, reach, width, region, edge_rows, pulls
             )
             measure[_OUTLINE], measure[_OUTLINE_NEAR], measure[_IN_REGION] = found
-            _accumulate(edge_rows, pulls, 1.0, 0, system)
+            accumulate(edge_rows, pulls, 1.0, 0, system)
             if inner > 0:
                 found = _pull_edges(
                     pose, creases[n], edges, distance, camera, reach, width, -1.0, edge_rows, pulls
                 )
                 measure[_CREASES], measure[_CREASES_NEAR], _ = found
-                _accumulate(edge_rows, pulls, min(inner / (outline + 1e-6), 1.5), 0, system)
+                accumulate(edge_rows, pulls, min(inner / (outline + 1e-6), 1.5), 0, system)
             if not is_last:
                 # What the photo does not fix, such as the turn of a round pot, stays as it is.
                 for k in range(3):
                     system[k, k] += 0.002 * scale * scale / (width * width + 1)
                 _add_priors(pose, is_fixed[n], landmarks[n], clicks, camera, focal_error, system)
-                _solve(system, 0, _TERMS if has_shading else POSE_TERMS, solution)
-                if has_shading:
-                    # Reweighted steps fall short, so they grow while they keep their heading.
-                    turn = solution[:3] / (np.sqrt(np.square(solution[:3]).sum()) + 1e-12)
-                    gain = min(2 * gain, 4.0) if (turn * heading).sum() > 0.9 else 1.0
-                    heading[:] = turn
-                    solution[:POSE_TERMS] *= gain
+                solve(system, 0, _TERMS if has_shading else POSE_TERMS, _DAMPING, solution)
                 _move(poses[n], solution)
         if ends[0, ALBEDO + 1, 0] > 0:
             _read_ends(_single(poses[n]), ends, shading, camera, seen)
@@ -356,7 +355,7 @@ def _light_rows(ends: Array, rows: Array) -> None:
 
     In the object's own axes these do not change as the pose turns, though the light does.
     """
-    for k in range(_LIGHT_TERMS - 1):
+    for k in range(9):
         one, other = NORMAL + k % 3, NORMAL + (k + k // 6) % 3
         for i in range(ends.shape[2]):
             here, there = ends[0, one, i], ends[1, one, i]
@@ -448,35 +447,6 @@ def _weigh_pairs(rows: Array, trust: Array, solution: Array, errors: Array) -> f
     for i in range(len(errors)):
         errors[i] = share * trust[i] / (variance + errors[i] * errors[i])
     return 4 * math.log(steps / left) * float(seen / (seen + 0.1 * len(errors)))
-
-
-@kernel
-def _accumulate(rows: Array, weights: Array, factor: float, first: int, system: Array) -> None:
-    """Add the weighted products of the rows from `first` on; the last row is the right side."""
-    last = len(rows) - 1
-    for a in range(first, last):
-        for b in range(a, last + 1):
-            total = _ZERO
-            for i in range(len(weights)):
-                total += weights[i] * rows[a, i] * rows[b, i]
-            system[a, b if b < last else _TERMS] += factor * total
-
-
-@kernel
-def _solve(system: Array, first: int, last: int, solution: Array) -> None:
-    """Eliminate within the upper triangle of [A | b], with a little damping."""
-    for a in range(first, last):
-        system[a, a] += 1e-4 * system[a, a] + (1e-6 if a < POSE_TERMS else 0.01)
-    for a in range(first, last):
-        for b in range(a + 1, last):
-            factor = system[a, b] / system[a, a]
-            for c in range(b, _TERMS + 1):
-                system[b, c] -= factor * system[a, c]
-    for a in range(last - 1, first - 1, -1):
-        total = system[a, _TERMS]
-        for b in range(a + 1, last):
-            total -= system[a, b] * solution[b]
-        solution[a] = total / system[a, a]
 
 
 @kernel
