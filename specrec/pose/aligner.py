@@ -63,9 +63,8 @@ class Aligner:
         ]
         self._landmarks: Array | None = None
         meshes = lru_cache(maxsize=128)(self._unit_mesh) if self._is_free else None
-        self._finder = Finder(
-            self._atlases, meshes, shortlist=settings.shortlist, judge=Judge(settings.cues)
-        )
+        judge = Judge(settings.cues, front=not self._is_free)
+        self._finder = Finder(self._atlases, meshes, shortlist=settings.shortlist, judge=judge)
 
     def align(
         self, picture: Picture, regions: Sequence[Region], among: Collection[str] | None = None

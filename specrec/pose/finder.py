@@ -28,7 +28,7 @@ _SCHEDULES: dict[Stage, Schedule] = {
     "exact": Schedule((3, 2, 2, 2), region=0.1, shading=1.0, tolerance=0.5),
 }
 _STARTS, _SHADED, _SPUN, _TURNS, _RENDERED = 600, 120, 6, 30, 18
-_STARTS_OF_A_FRONT, _GLANCED = 3, 80
+_STARTS_OF_A_FRONT, _FRONTS, _GLANCED = 5, 6, 80
 _REGION_MERIT = 60.0  # evidence, for each unit of a region's merit
 _PREVIEW_RADIUS = 44  # the RMS radius in pixels at which the leading poses are first rendered
 
@@ -121,7 +121,7 @@ class Finder:
             for frames in (FRAMES, WIDER_FRAMES)
         )
         fits = (near + far).best(
-            max(3 * self._shortlist, 12), each=max(2, 24 // among.sum()), apart=0
+            max(_FRONTS * self._shortlist, 12), each=max(2, 24 // among.sum()), apart=0
         )
         return self._fit(cues, fits, self._stored(fits, 64, 384), "shaded")
 

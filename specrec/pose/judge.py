@@ -38,6 +38,7 @@ FEATURES = {
 
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 _USUAL_HUE, _WORST_HUE = 0.06, 0.2
+_SHADING_OF_A_FRONT = 3.0  # with no turn to err in, shading is surer than the fit assumed
 _FEW_EDGES = 0.3  # of the region's perimeter; keeps the shares of a bare object near zero
 
 
@@ -68,18 +69,20 @@ def features_of(measures: Array, cues: Cues, is_glass: Array) -> Array:
 class Judge:
     """Linear models for each stage, which `benchmarks/fit_weights.py` fits."""
 
-    def __init__(self, cues: Collection[str] = CUES) -> None:
+    def __init__(self, cues: Collection[str] = CUES, *, front: bool = False) -> None:
         self._cues = cues
-        self._used = np.array([cue in (*cues, "") for cue in FEATURES.values()])
+        gains = dict.fromkeys((*cues, ""), 1.0)
+        if front and "shading" in gains:
+            gains["shading"] = _SHADING_OF_A_FRONT
+        self._gains = np.array([gains.get(cue, 0.0) for cue in FEATURES.values()])
 
     def uses(self, cue: str) -> bool:
         return cue in self._cues
 
     def weigh(self, fits: Fits, stage: Stage) -> Array:
         """Evidence, which compares poses in one region."""
-        return (fits.features * self._used[: fits.features.shape[1]]) @ _weights()["evidence"][
-            stage
-        ]
+        features = fits.features * self._gains[: fits.features.shape[1]]
+        return features @ _weights()["evidence"][stage]
 
 
 def presence(features: Array) -> Array:

@@ -72,7 +72,8 @@ def _promising(glances: Iterable[tuple[Cues, Fits]], wanted: Array | None) -> li
     for index, (cues, fits) in enumerate(glances):
         odds = presence(fits.features)
         for item, held in leaders.items():
-            best = float(odds[item is None or fits.objects == item].max(initial=-np.inf))
+            own = odds if item is None else odds[fits.objects == item]
+            best = float(own.max(initial=-np.inf))
             held[:] = nlargest(quotas[item], [*held, (best, -index, cues)])
     entries = sorted(
         (entry for held in leaders.values() for entry in held),
