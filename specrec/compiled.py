@@ -1,6 +1,5 @@
 """The one way to compile a function with numba.
 
-numba notices edits only in a kernel's own file, so a kernel calls no kernel from another file.
 Give each kernel one set of argument types: every further set is compiled and cached anew.
 """
 
@@ -8,12 +7,14 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite.binding import get_host_cpu_name
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.extending import is_jitted
 
 # Reordering lets sums vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -30,6 +31,13 @@ class _FilesOfThisCpu(CompileResultCacheImpl):
 
 class _Cache(FunctionCache):
     _impl_class = _FilesOfThisCpu
+
+    def _index_key(self, sig: Any, codegen: Any) -> tuple:
+        """numba notices edits only in a kernel's own file, not in those of kernels that it calls."""
+        kernels = (each for each in self._py_func.__globals__.values() if is_jitted(each))
+        files = sorted({each.py_func.__code__.co_filename for each in kernels})
+        sources = b"".join(Path(each).read_bytes() for each in files)
+        return *super()._index_key(sig, codegen), hashlib.sha256(sources).hexdigest()
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full quota costs only the next process's time

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from specrec.scene import Array
+from specrec.srgb import to_srgb
 
 Backdrop = Literal["plain", "cloth", "busy"]
 
@@ -114,10 +115,6 @@ def develop(
     deviation = np.sqrt(radiance.clip(0) / full_well + (6 / full_well) ** 2)
     signal = (radiance + deviation * rng.standard_normal(radiance.shape, np.float32)).clip(0, 1)
     return quantise(to_srgb(signal) if bits == 8 else signal, bits)
-
-
-def to_srgb(linear: Array) -> Array:
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def quantise(values: Array, bits: int) -> Array:

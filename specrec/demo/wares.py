@@ -9,9 +9,10 @@ import numpy as np
 from specrec.demo import parts, solids
 from specrec.demo.glazes import Glaze, family_glaze
 from specrec.demo.parts import Solid
-from specrec.demo.studio import quantise, to_srgb
+from specrec.demo.studio import quantise
 from specrec.demo.vessels import Triangles, Vessel, glass_family, pot_family, tumbler_family
 from specrec.scene import Array
+from specrec.srgb import to_srgb
 
 Kind = Literal["pots", "parts", "glasses"]
 
@@ -67,8 +68,8 @@ def _pots(
     girth = rng.uniform(0.9, 1.3)
     for pot in pot_family(rng, number, size, relief=_RELIEF, spread=0, fittings=False):
         pot = replace(pot, outline=pot.outline * (girth, 1))
-        fine, coarse = (_body(pot, grid, handle=number % 3 == 0) for grid in (_FINE, scan_grid))
-        scan = _scanned(rng, coarse, noise=0.001)
+        fine, coarse = (vessel_solid(pot, grid, handle=number % 3 == 0) for grid in (_FINE, scan_grid))
+        scan = scanned(rng, coarse, noise=0.001)
         x, y, z = scan[0].T
         paint = quantise(to_srgb(glaze.albedo(np.arctan2(x, z), y)), 8)
         yield Ware("pot", fine, glaze, scan, None if glaze.pattern == "plain" else paint)
@@ -80,11 +81,11 @@ def _glasses(
     make = tumbler_family if number % 2 else glass_family
     glaze = family_glaze(rng, 0, "glass", painted=False)
     for glass in make(rng, number // 2, size, relief=np.radians(2), spread=0.04):
-        scan = _scanned(rng, _body(glass, scan_grid), noise=0.0004)
-        yield Ware("glass", _body(glass, _FINE), glaze, scan, revolved=True)
+        scan = scanned(rng, vessel_solid(glass, scan_grid), noise=0.0004)
+        yield Ware("glass", vessel_solid(glass, _FINE), glaze, scan, revolved=True)
 
 
-def _body(vessel: Vessel, grid: tuple[int, int], *, handle: bool = False) -> Solid:
+def vessel_solid(vessel: Vessel, grid: tuple[int, int], *, handle: bool = False) -> Solid:
     body = _solid(vessel.watertight(*grid))
     if not handle:
         return body
@@ -104,6 +105,6 @@ def _solid(surface: Triangles) -> Solid:
     return modeller.Manifold(modeller.Mesh(vertices.astype(np.float32), faces.astype(np.uint32)))
 
 
-def _scanned(rng: np.random.Generator, solid: Solid, *, noise: float) -> Triangles:
+def scanned(rng: np.random.Generator, solid: Solid, *, noise: float) -> Triangles:
     vertices, faces = solids.triangles(solid)
     return rng.normal(vertices, noise), faces

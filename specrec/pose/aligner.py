@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import cv2
@@ -11,13 +12,12 @@ from scipy.spatial.transform import Rotation
 from specrec.geometry.placement import grid_points
 from specrec.geometry.render import FLIP
 from specrec.geometry.solids import surface_mesh
-from specrec.geometry.vectors import unit
 from specrec.pose.atlas import Atlas, build_atlas, front_atlas, scaled
 from specrec.pose.cues import Cues, gather_cues
 from specrec.pose.finder import Finder
 from specrec.pose.fits import Fits
 from specrec.pose.judge import Judge
-from specrec.pose.projection import fit_similarity, grid_to_mesh, similarity
+from specrec.pose.projection import fit_similarity, pose_of, similarity
 from specrec.pose.scenes import explain_scene
 from specrec.pose.settings import AlignmentSettings
 from specrec.scene import ANY_SIDE, Array, Camera, Mesh, Picture, Pose, Region, Registration, Shape
@@ -163,25 +163,13 @@ class Aligner:
     def _poses(self, picture: Picture, cues: Cues, fits: Fits) -> dict[str, Pose]:
         camera, poses = self._lens(picture)[0], {}
         for row, item in enumerate(fits.objects.tolist()):
-            atlas, rotation = self._atlases[item], fits.rotations[row]
-            translation, longer = (
-                fits.translations[row] * atlas.radius,
-                fits.poses[row, 12] / cues.camera.fx,
-            )
-            turn, tilt, distance = 0.0, 0.0, math.inf
-            if not atlas.is_fixed:
-                x, y, z = unit(-translation @ rotation)
-                turn, tilt = math.degrees(math.atan2(-x, z)) % 360, math.degrees(math.asin(y))
-                distance = float(np.linalg.norm(translation))
+            atlas, longer = self._atlases[item], fits.poses[row, 12] / cues.camera.fx
+            motion = np.column_stack([fits.rotations[row], fits.translations[row] * atlas.radius])
             lens = camera._replace(fx=camera.fx * longer, fy=camera.fy * longer)
-            motion = np.column_stack([rotation, translation])
-            from_grid = grid_to_mesh(self._shape(item).surface.mask.shape, turn, tilt, distance)
+            pose = pose_of(motion, lens, self._shape(item).surface.mask.shape, front=atlas.is_fixed)
             cost = -float(fits.evidence[row])
             fit = np.append(-cost, fits.features[row]) if self._is_free else np.zeros(0)
-            matrix = lens.matrix() @ motion @ from_grid / translation[2]
-            poses[self._names[item]] = Pose(
-                matrix, turn, tilt, cost, distance, motion, lens.fx, fit
-            )
+            poses[self._names[item]] = replace(pose, cost=cost, fit=fit)
         return poses
 
     def _unit_mesh(self, item: int) -> Mesh:

@@ -22,12 +22,12 @@ from specrec.pose.samples import Samples, Sight
 from specrec.pose.starts import FRAMES, WIDER_FRAMES, Retriever, spun
 from specrec.scene import Array, Mesh
 
-_SCHEDULES: dict[Stage, Schedule] = {
+SCHEDULES: dict[Stage, Schedule] = {
     "rough": Schedule((8, 5, 3), region=2.0, shading=0.0, tolerance=1.2),
     "shaded": Schedule((4, 3, 2), region=0.3, shading=0.5, tolerance=0.8),
     "exact": Schedule((3, 2, 2, 2), region=0.1, shading=1.0, tolerance=0.5),
 }
-_STARTS, _SHADED, _SPUN, _TURNS, _RENDERED = 600, 120, 6, 30, 18
+_STARTS, _SHADED, _SPUN, _TURNS, _RENDERED, _ROUNDS = 600, 120, 6, 30, 18, 4
 _STARTS_OF_A_FRONT, _FRONTS, _GLANCED = 5, 6, 80
 _REGION_MERIT = 60.0  # evidence, for each unit of a region's merit
 _PREVIEW_RADIUS = 44  # the RMS radius in pixels at which the leading poses are first rendered
@@ -93,7 +93,9 @@ class Finder:
         zoom = min(1.0, _PREVIEW_RADIUS / cues.radius)
         fits = self._fit(cues, fits, self._fresh(cues, fits, zoom, 128, 512), "exact")
         fits = fits.best(self._shortlist, each=2, apart=4)
-        fits = self._fit(cues, fits, self._fresh(cues, fits, 1.0, 320, 1024), "exact")
+        samples = self._fresh(cues, fits, 1.0, 320, 1024)
+        for _ in range(_ROUNDS):  # relief pulls a turn only slowly
+            fits = self._fit(cues, fits, samples, "exact")
         patches = [self._patches(cues, *fit) for fit in zip(fits.objects, fits.poses, strict=True)]
         fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
         fits = fits.best(self._shortlist, each=1)
@@ -147,7 +149,7 @@ class Finder:
         self, cues: Cues, fits: Fits, samples: Samples, stage: Stage, landmarks: Array | None = None
     ) -> Fits:
         marks = np.zeros((len(fits), 0, 3)) if landmarks is None else landmarks[fits.objects]
-        schedule = _SCHEDULES[stage]
+        schedule = SCHEDULES[stage]
         schedule = replace(schedule, shading=schedule.shading * self._judge.uses("shading"))
         if landmarks is not None:  # the region was only drawn from them
             schedule = replace(schedule, region=0.0)

@@ -1,12 +1,13 @@
 """Cameras: (3, 4) matrices from a surface's (column, row, height, 1) to a picture."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from specrec.geometry.render import rotation
 from specrec.geometry.vectors import unit
-from specrec.scene import Array
+from specrec.scene import Array, Camera, Pose
 
 
 def similarity(factor: complex, shift: complex) -> Array:
@@ -42,6 +43,20 @@ def grid_to_mesh(grid: tuple[int, ...], turn: float, tilt: float, distance: floa
     to_view[:2, 3], to_view[3, 2] = (-(grid[1] - 1) / 2, (grid[0] - 1) / 2), 1 / distance
     to_view[:3] = rotation(turn, tilt).T @ to_view[:3]
     return to_view
+
+
+def pose_of(motion: Array, lens: Camera, grid: tuple[int, ...], *, front: bool = False) -> Pose:
+    """A (3, 4) motion of a mesh, as a view on its grid and that view's place in the picture.
+
+    With `front`, the view is the shape's own, however the mesh is turned.
+    """
+    turn, tilt, distance = 0.0, 0.0, math.inf
+    if not front:
+        x, y, z = unit(-motion[:, 3] @ motion[:, :3])
+        turn, tilt = math.degrees(math.atan2(-x, z)) % 360, math.degrees(math.asin(y))
+        distance = float(np.linalg.norm(motion[:, 3]))
+    matrix = lens.matrix() @ motion @ grid_to_mesh(grid, turn, tilt, distance) / motion[2, 3]
+    return Pose(matrix, turn, tilt, distance=distance, motion=motion, focal=lens.fx)
 
 
 def aimed_at(ray: Array) -> Array:

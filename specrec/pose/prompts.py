@@ -7,6 +7,7 @@ import numpy as np
 
 from specrec.pose.segmenter import Segmenter
 from specrec.scene import Array, Region
+from specrec.srgb import to_srgb
 
 _CONTEXT = 0.3  # of a box's long side, shown to the segmenter all round it
 _SLACK = 0.045  # of a loose box, on each side
@@ -156,7 +157,7 @@ def _blob_centres(display: Array, count: int) -> Array:
 def as_displayed(radiance: Array) -> Array:
     """Values from 0 to 1 as a camera would have shown them, which is what a segmenter has seen."""
     white = np.clip(np.quantile(radiance[::4, ::4], 0.995), 1e-9, None)
-    return np.clip(radiance / np.float32(white), 0, 1) ** np.float32(1 / 2.2)
+    return to_srgb(radiance / np.float32(white))
 
 
 def _from_middle(shape: tuple[int, ...]) -> Array:

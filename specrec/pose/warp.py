@@ -8,6 +8,7 @@ from specrec.compiled import kernel
 from specrec.geometry.render import FLIP, render_mesh, render_posed, rotation
 from specrec.pose.projection import grid_to_mesh, project, scale_and_roll
 from specrec.scene import Array, Camera, Photos, Picture, Pose, Shape, Surface
+from specrec.srgb import to_srgb
 
 _TOWARDS_CAMERA = np.array([0.0, 0.0, 1.0])
 _LEAST_FACING = 0.3  # cosine; a surface seen more obliquely is too smeared to carry over
@@ -72,7 +73,7 @@ def overlay(picture: Picture, surface: Surface, pose: Pose) -> Array:
 
     zoom = -(-384 // max(picture.clipped.shape))
     white = max(float(np.quantile(picture.radiance, 0.995)), 1e-9)
-    shown: Array = (255 * np.clip(picture.radiance / white, 0, 1) ** (1 / 2.2)).astype(np.uint8)
+    shown: Array = (255 * to_srgb(picture.radiance / white)).astype(np.uint8)
     shown = cv2.resize(shown, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
     fine, bits = 4, 4  # contours are traced on a finer grid, and drawn in fixed point
     cover = cv2.GaussianBlur(surface.mask.astype(np.float32), (0, 0), 1.5)

@@ -13,6 +13,7 @@ from specrec.papers.shirdhonkar2005.experiments import (
 )
 from specrec.report.style import COLUMN_INCHES
 from specrec.scene import Array, GalleryObject, Photos
+from specrec.srgb import to_srgb
 
 
 def draw_frequency(table: pd.DataFrame) -> Figure:
@@ -103,7 +104,7 @@ def _white(view: View) -> float:
 
 def _show(axes: Axes, view: View, values: Array, title: str) -> None:
     image = np.zeros(view.mask.shape)
-    image[view.mask] = np.clip(values, 0, 1) ** (1 / 2.2)
+    image[view.mask] = to_srgb(values)
     axes.imshow(image, cmap="gray", vmin=0, vmax=1)
     axes.set_title(title, fontsize="medium", loc="center")
     axes.set_axis_off()
