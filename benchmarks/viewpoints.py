@@ -1,103 +1,119 @@
-"""Rates and pose recall from any viewpoint, through `Gallery.identify`.
+"""Rates, pose recall and verdicts from any viewpoint.
 
-    python benchmarks/viewpoints.py SCRATCH DATASET... --given alone box mask [--ablate]
+    python benchmarks/viewpoints.py SCRATCH DATASET... [--given alone box mask] [--ablate]
 
 A dataset is in sheets, with true poses and whichever of boxes, masks and cameras are asked for;
-`bop_sheets.py` makes one from a BOP folder. `box` and `mask` come with the camera.
+`bop_sheets.py` makes one from a BOP folder. `box` and `mask` come with the camera. The confidences
+are added to SCRATCH/confidences.csv, from which `viewpoints_reliability.py` draws its curve.
 """
 
 import argparse
-import copy
-import json
-import subprocess
-import sys
 import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from viewpoints_engine import Recogniser, enrol, one_thread, stored_objects
 
-from specrec import Gallery
 from specrec.dataset.load import load_dataset
 from specrec.evaluation.pose_errors import Model
 from specrec.evaluation.pose_recall import Estimate, PhotoPoses, average_recalls
 from specrec.files.images import image_size
+from specrec.files.pictures import read_picture
 from specrec.files.scans_spatial import read_spatial
+from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.pose.settings import CUES
+from specrec.recognition.proposals import Proposer
+
+HIDDEN = {"alone": ("mask", "box", "camera"), "box": ("mask",), "mask": ("box",)}
 
 
-def enrol(dataset, scratch):
-    """A gallery of the dataset's scans alone."""
-    folder = scratch / "scans" / dataset.name
-    folder.mkdir(parents=True, exist_ok=True)
-    rows = (f"{row.name},{row.scan.path},{row.material}\n" for row in dataset.objects)
-    (folder / "objects.csv").write_text("object,scan,material\n" + "".join(rows))
-    words = ["run", folder, "--out", scratch / dataset.name, "--methods", "relight", "--cores", "1"]
-    subprocess.run([sys.executable, "-m", "specrec", *words], check=True, capture_output=True)
-    return scratch / dataset.name / dataset.name
+def variants(objects, arguments):
+    """Each row's name, its recogniser, and the objects that are left in its gallery."""
+    whole, names = Recogniser(objects), list(objects)
+    yield "", whole, names
+    for cue in (*CUES, "highlights") if arguments.ablate else ():
+        yield f", without {cue}", Recogniser(objects, without=cue), names
+    rng, families = np.random.default_rng(0), defaultdict(list)
+    if arguments.thin == "families":
+        for name, entry in pd.read_json(arguments.families, orient="index").iterrows():
+            families[entry.family].append(str(name))
+        shuffled = [rng.permutation(each).tolist() for each in families.values()]
+        yield ", half of each family", whole, [n for f in shuffled for n in f[len(f) // 2 :]]
+        yield ", one of each family", whole, [family[0] for family in shuffled]
+    if arguments.thin == "two":
+        yield ", two objects removed", whole, rng.permutation(names)[2:].tolist()
 
 
-def ablations(folder):
-    """The gallery without each cue in turn. No stored array depends on one."""
-    index = json.loads((folder / "gallery.json").read_bytes())
-    for cue in (*CUES, "highlights"):
-        changed = copy.deepcopy(index)
-        changed["alignment"]["cues"] = [each for each in CUES if each != cue]
-        changed["methods"]["relight"]["settings"]["highlights"] = cue != "highlights"
-        (home := folder / f"without-{cue}").mkdir(exist_ok=True)
-        (home / "gallery.json").write_text(json.dumps(changed))
-        if not (home / "gallery").exists():
-            (home / "gallery").symlink_to("../gallery")
-        yield f" without {cue}", home
-
-
-def measure(gallery, rows, models, given):
-    right, matched, seconds, poses = [], [], [], []
-    for row in rows:
-        hints = (
-            {} if given == "alone" else {given: getattr(row.file, given), "camera": row.file.camera}
-        )
+def measure(recogniser, among, queries, models):
+    answers, poses = [], []
+    for row, picture, regions, seconds in queries:
         start = time.process_time()
-        answer = gallery.identify(row.file.path, **hints)
-        seconds.append(time.process_time() - start)
-        right.append(answer.predicted == row.label)
-        matched.append(answer.verdict == "match")
-        found = (
-            []
-            if answer.R is None
-            else [Estimate(answer.predicted, 1.0, tuple(answer.R.ravel()), tuple(answer.t))]
+        ranking = recogniser.rank(picture, regions, among)
+        name, place = "".join(each.object for each in ranking.candidates[:1]), ranking.whereabouts
+        answers.append(
+            {
+                "is_catalogued": row.label in among,
+                "is_right": name == row.label,
+                "is_match": ranking.verdict.label == "match",
+                "confidence": ranking.verdict.confidence,
+                "seconds": seconds + time.process_time() - start,
+            }
         )
-        poses.append(PhotoPoses(row.truth, found, row.file.camera, image_size(row.file.path)[1]))
-    right, matched, recalls = np.array(right), np.array(matched), average_recalls(poses, models)
-    recall = "" if given == "alone" else f"{(recalls.mssd + recalls.mspd) / 2:.3f}"
-    verdicts = f"{(matched & right).sum()} | {(matched & ~right).sum()}"
-    return (
-        f"{len(rows)} | {100 * right.mean():.1f} | {recall} | {verdicts} | {np.median(seconds):.2f}"
-    )
+        found = [Estimate(name, 1.0, tuple(place.R.ravel()), tuple(place.t))] if name else []
+        if row.label in among:
+            poses.append(
+                PhotoPoses(row.truth, found, row.file.camera, image_size(row.file.path)[1])
+            )
+    return pd.DataFrame(answers), average_recalls(poses, models)
+
+
+def read_queries(dataset, given, every, proposer):
+    for row in dataset.photos[::every]:
+        start, file = time.process_time(), replace(row.file, **dict.fromkeys(HIDDEN[given]))
+        picture = read_picture(file, dataset.options, resolution=128)
+        yield row, picture, proposer.propose(picture).regions, time.process_time() - start
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("scratch", type=Path)
     parser.add_argument("datasets", type=Path, nargs="+")
-    parser.add_argument("--given", nargs="+", choices=["alone", "box", "mask"], default=["box"])
-    parser.add_argument("--ablate", action="store_true", help="also leave out each cue in turn")
+    parser.add_argument("--given", nargs="+", choices=HIDDEN, default=["box"])
     parser.add_argument("--every", type=int, default=1, help="use only every nth query")
+    parser.add_argument("--ablate", action="store_true", help="also leave out each cue in turn")
+    parser.add_argument("--thin", choices=["families", "two"], help="also remove these objects")
+    parser.add_argument("--families", type=Path, help="a models_info.json that names them")
     arguments = parser.parse_args()
-    print(
-        "| data | given | queries | top-1 % | pose recall | right matches | wrong matches | CPU s |"
-    )
+    proposer, kept = Proposer("auto", DEFAULT_SEGMENTER, download=True), arguments.scratch
+    print("| data | given | queries | top-1 % | pose recall | right matches % | wrong % | CPU s |")
     for dataset in map(load_dataset, arguments.datasets):
-        folder = enrol(dataset, arguments.scratch.resolve())
+        objects = stored_objects(enrol(dataset, arguments.scratch.resolve()))
         models = {
             row.name: Model.of(read_spatial(row.scan.path).vertices, dataset.models.get(row.name))
             for row in dataset.objects
         }
-        for label, home in [("", folder), *(ablations(folder) if arguments.ablate else ())]:
-            gallery = Gallery(home)
-            for given in arguments.given:
-                figures = measure(gallery, dataset.photos[:: arguments.every], models, given)
-                print(f"| `{dataset.name}` | {given}{label} | {figures} |", flush=True)
+        for given in arguments.given:
+            queries = list(read_queries(dataset, given, arguments.every, proposer))
+            for label, recogniser, among in variants(objects, arguments):
+                answers, recalls = measure(recogniser, among, queries, models)
+                known = answers[answers.is_catalogued]
+                cells = [
+                    *(f"`{dataset.name}`", given + label, len(answers)),
+                    f"{100 * known.is_right.mean():.1f}",
+                    "" if given == "alone" else f"{(recalls.mssd + recalls.mspd) / 2:.3f}",
+                    f"{100 * (known.is_right & known.is_match).mean():.1f}",
+                    f"{100 * (answers.is_match & ~answers.is_right).mean():.1f}",
+                    f"{answers.seconds.median():.2f}",
+                ]
+                print("|", " | ".join(map(str, cells)), "|", flush=True)
+                table = answers.assign(data=dataset.name, given=given + label)
+                path = kept / "confidences.csv"
+                table.to_csv(path, mode="a", header=not path.exists(), index=False)
 
 
 if __name__ == "__main__":
-    main()
+    with one_thread():
+        main()

@@ -33,7 +33,7 @@ class _Cache(FunctionCache):
     _impl_class = _FilesOfThisCpu
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple:
-        """numba notices edits only in a kernel's own file, not in those of kernels that it calls."""
+        """numba sees edits only in a kernel's own file, not in those of the kernels it calls."""
         kernels = (each for each in self._py_func.__globals__.values() if is_jitted(each))
         files = sorted({each.py_func.__code__.co_filename for each in kernels})
         sources = b"".join(Path(each).read_bytes() for each in files)

@@ -37,3 +37,13 @@ def test_kernels_survive_a_crowded_start_another_cpu_a_full_quota_and_a_read_onl
 
     assert start(tmp_path / "full", fill_quota).communicate()[0] == "42 0\n"
     assert start(tmp_path / "__pycache__").communicate()[0] == "42 0\n"
+
+
+def test_a_kernel_follows_an_edit_to_one_that_it_calls_from_another_file(tmp_path):
+    header = "from specrec.compiled import kernel\n"
+    caller = "from inner import inner\n@kernel\ndef outer(x): return inner(x)\nprint(outer(10))"
+    (tmp_path / "outer.py").write_text(header + caller)
+    for factor in (2, 30):
+        (tmp_path / "inner.py").write_text(f"{header}@kernel\ndef inner(x): return {factor} * x")
+        printed = subprocess.check_output([sys.executable, tmp_path / "outer.py"], text=True)
+        assert int(printed) == 10 * factor

@@ -63,7 +63,7 @@ class Aligner:
         ]
         self._landmarks: Array | None = None
         meshes = lru_cache(maxsize=128)(self._unit_mesh) if self._is_free else None
-        judge = Judge(settings.cues, front=not self._is_free)
+        judge = Judge(settings.cues)
         self._finder = Finder(self._atlases, meshes, shortlist=settings.shortlist, judge=judge)
 
     def align(
@@ -95,7 +95,7 @@ class Aligner:
             None if targets is None else np.array([targets.get(name, 0) for name in self._names])
         )
         examined = (cues for cues, _ in self._examine(picture, regions))
-        found = explain_scene(self._finder, examined, wanted, picture.clipped.shape)
+        found = explain_scene(self._finder, examined, wanted, picture.radiance)
         return [self._poses(picture, cues, fits) for cues, fits in found]
 
     def _allowed(self, among: Collection[str] | None) -> Array:

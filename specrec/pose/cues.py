@@ -1,6 +1,6 @@
 """What a photo says about the pose of the object in one region, at a standard size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,9 +9,13 @@ from specrec.pose.edges import OFFSET, SLOPE, direction_field, filled, find_edge
 from specrec.pose.retrieval import centre_and_radius
 from specrec.scene import Array, Camera
 
+FORGIVEN = 0.8
+"""The share of a hidden edge that is not held against a pose."""
+
 _RADII = 36.0, 64.0  # an object whose RMS radius is outside this range is resampled to fit it
 _MARGIN = 0.5  # RMS radii kept round the region
 _BORDER = 8
+_MUCH_CUT = 0.12  # of a mask's outline
 _SHADOW = 0.1  # of white, added before the log, which would make a terminator too steep to fit
 _FAINT_SLOPE = 0.02  # of the root of radiance, per pixel; an edge this steep counts a half
 
@@ -34,6 +38,26 @@ class Cues:
     field: Array  # (h, w, 2): the directions of edges inside the mask
     inner_length: float  # of those edges, by their strength
     colour: Array  # (3,) the mean root of radiance inside the mask
+    white: float  # what the roots were divided by
+    hidden: Array  # (h, w) from 0 to 1: beyond the frame, or where another object may be in front
+    is_cut: bool = False  # much of the mask's outline borders on that, and is not in `perimeter`
+
+    def in_picture(self, mask: Array, shape: tuple[int, ...]) -> Array:
+        """A uint8 mask of this window, as a boolean one of a picture of this shape."""
+        return cv2.warpAffine(mask, self.to_picture, shape[::-1], flags=cv2.INTER_NEAREST) > 0
+
+    def from_picture(self, mask: Array) -> Array:
+        """A boolean mask of the picture, in this window."""
+        size, flags = self.mask.shape[::-1], cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(mask.view(np.uint8), self.to_picture, size, flags=flags) > 0
+
+    def behind(self, others: Array) -> "Cues":
+        """With the object perhaps behind what is true in an (h, w) image."""
+        hidden = np.maximum(self.hidden, others & (self.mask == 0))
+        rim = (self.distance > 0) & (self.distance < 1.5)
+        touching = float(cv2.dilate(hidden, np.ones((5, 5), np.uint8))[rim].mean())
+        perimeter = _perimeter(self.mask) * (1 - FORGIVEN * touching)
+        return replace(self, hidden=hidden, perimeter=perimeter, is_cut=touching > _MUCH_CUT)
 
 
 def gather_cues(
@@ -90,7 +114,11 @@ def gather_cues(
     total = smooth.sum(axis=2) + np.float32(0.1)
     hues = [(smooth[..., k] + np.float32(0.1 / 3)) / total for k in (0, 2)]
     weight = np.clip(-distance / 2, 0, 1)
-    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    beyond = np.zeros(mask.shape, bool)
+    beyond[:_BORDER] |= top == 0
+    beyond[-_BORDER:] |= bottom >= len(region)
+    beyond[:, :_BORDER] |= left == 0
+    beyond[:, -_BORDER:] |= right >= region.shape[1]
     return Cues(
         camera.resized(corner, (zoom, down)),
         np.column_stack(
@@ -101,14 +129,21 @@ def gather_cues(
         mask,
         roots,
         zoom * radius,
-        0.95 * sum(cv2.arcLength(each, True) for each in outlines),  # chain codes run 5% long
+        _perimeter(mask),
         edges,
         distance,
         cv2.merge([log_grey, across, downward, weight, *hues]),
         direction_field(edges, inner),
         float(inner[np.abs(edges[..., OFFSET]) <= 0.5].sum()),
         np.array(cv2.mean(roots, mask)[:3]),
-    )
+        white,
+        np.zeros(mask.shape, np.float32),
+    ).behind(beyond)
+
+
+def _perimeter(mask: Array) -> float:
+    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return 0.95 * sum(cv2.arcLength(each, True) for each in outlines)  # chain codes run 5% long
 
 
 def _signed_distance(mask: Array) -> Array:

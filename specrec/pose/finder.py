@@ -16,8 +16,10 @@ from specrec.pose.atlas import UNIT, Atlas
 from specrec.pose.cues import Cues
 from specrec.pose.fits import Fits
 from specrec.pose.fitting import Priors, Schedule, fit_poses
+from specrec.pose.inspector import inspect
 from specrec.pose.judge import Judge, Stage, features_of
 from specrec.pose.patches import explain_patches
+from specrec.pose.planes import stack_planes
 from specrec.pose.samples import Samples, Sight
 from specrec.pose.starts import FRAMES, WIDER_FRAMES, Retriever, spun
 from specrec.scene import Array, Mesh
@@ -29,6 +31,9 @@ SCHEDULES: dict[Stage, Schedule] = {
 }
 _STARTS, _SHADED, _SPUN, _TURNS, _RENDERED, _ROUNDS = 600, 120, 6, 30, 18, 4
 _STARTS_OF_A_FRONT, _FRONTS, _GLANCED = 5, 6, 80
+_INSPECTED, _HOPELESS = 5, 25.0  # fits; and the evidence by which one may trail the best
+_ODDS = np.array([[-4.0, -4], [4, 2]])  # the inspector's least and most; the uninspected get these
+_PLAUSIBLE = 9.0  # evidence by which a rough fit may trail the best
 _REGION_MERIT = 60.0  # evidence, for each unit of a region's merit
 _PREVIEW_RADIUS = 44  # the RMS radius in pixels at which the leading poses are first rendered
 
@@ -65,6 +70,10 @@ class Finder:
         """A few rough fits, which say cheaply whether a region is worth a search."""
         return self._start(cues, cues.mask, cues.camera.fx, FRAMES[:3], _GLANCED, among)
 
+    def colour_odds(self, colour: Array) -> Array:
+        """Each object's log odds by a region's mean root of radiance, relative to white."""
+        return self._retriever.colour_odds(colour) * self._judge.uses("colour")
+
     def find(self, regions: Sequence[tuple[Cues, float]], among: Array) -> tuple[Cues, Fits]:
         """The region that the gallery fits best, of several with their merits, and its shortlist.
 
@@ -85,9 +94,7 @@ class Finder:
         if mask.sum() > 0.1 * cues.mask.sum():
             again = self._start(cues, mask, lead.poses[0, 12], FRAMES[:1], _STARTS // 2, among)
             fits += self._shade(cues, again, _SHADED // 2)
-        leaders = fits.best(_SPUN, each=1)
-        turned = spun(leaders[~self._is_fixed[leaders.objects]], self._atlases, _TURNS)
-        fits += self._fit(cues, turned, self._stored(turned, 48, 192), "shaded")
+        fits += self._spin(cues, fits.best(_SPUN, each=1))
 
         rivals, fits = fits, fits.best(max(_RENDERED, 2 * self._shortlist), each=3, apart=8)
         zoom = min(1.0, _PREVIEW_RADIUS / cues.radius)
@@ -96,12 +103,7 @@ class Finder:
         samples = self._fresh(cues, fits, 1.0, 320, 1024)
         for _ in range(_ROUNDS):  # relief pulls a turn only slowly
             fits = self._fit(cues, fits, samples, "exact")
-        patches = [self._patches(cues, *fit) for fit in zip(fits.objects, fits.poses, strict=True)]
-        fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
-        fits = fits.best(self._shortlist, each=1)
-        return cues, replace(
-            fits, features=np.column_stack([fits.features, _distinctness(fits, rivals)])
-        )
+        return cues, self._finish(cues, fits, rivals)
 
     def polish(self, cues: Cues, starts: Fits, landmarks: Array) -> Fits:
         """Refine objects that are known from the front. `landmarks` are (objects, k, 3)."""
@@ -113,7 +115,10 @@ class Finder:
         return self._sight(cues, fits.objects[0], fits.poses[0], None)[0].solid
 
     def _start_anywhere(self, cues: Cues, among: Array) -> Fits:
-        return self._start(cues, cues.mask, cues.camera.fx, FRAMES, _STARTS, among)
+        starts = self._start(cues, cues.mask, cues.camera.fx, FRAMES, _STARTS, among)
+        if not cues.is_cut:
+            return starts
+        return starts + self._start(cues, cues.mask, cues.camera.fx, WIDER_FRAMES, _STARTS, among)
 
     def _start_fronts(self, cues: Cues, among: Array) -> Fits:
         """With one view of each object, there is time to try that much of it lies in shadow."""
@@ -144,6 +149,13 @@ class Finder:
     def _shade(self, cues: Cues, fits: Fits, count: int) -> Fits:
         fits = fits.best(count, each=count // 3, apart=6)
         return self._fit(cues, fits, self._stored(fits, 64, 256), "shaded")
+
+    def _spin(self, cues: Cues, leaders: Fits) -> Fits:
+        """Relief shows a turn only faintly, so those that the outline allows get every sample."""
+        turned = spun(leaders[~self._is_fixed[leaders.objects]], self._atlases, _TURNS)
+        turned = self._fit(cues, turned, self._stored(turned, 40, 48), "rough")
+        turned = turned.best(len(turned), each=_TURNS, within=_PLAUSIBLE)
+        return self._fit(cues, turned, self._stored(turned, 64, 512), "shaded")
 
     def _fit(
         self, cues: Cues, fits: Fits, samples: Samples, stage: Stage, landmarks: Array | None = None
@@ -196,12 +208,21 @@ class Finder:
         )
         return Samples(*(np.array(column, order="C") for column in columns))
 
-    def _patches(self, cues: Cues, item: int, pose: Array) -> Array:
-        sight, (top, left) = self._sight(cues, item, pose, 1.0)
-        height, width = sight.solid.shape
-        photo = cues.roots[top : top + height, left : left + width]
-        rendered = cv2.GaussianBlur(sight.channels(), (0, 0), 0.65)  # as the photo is
-        return explain_patches(photo, rendered, (top, left)).ravel() / cues.mask.sum()
+    def _finish(self, cues: Cues, fits: Fits, rivals: Fits) -> Fits:
+        """Weigh what patches explain, keep each object's best pose, and add `judge.AFTERWARDS`."""
+        sights = {
+            pose.tobytes(): self._sight(cues, item, pose, 1.0)
+            for item, pose in zip(fits.objects, fits.poses, strict=True)
+        }
+        patches = [_patches(cues, *sights[pose.tobytes()]) for pose in fits.poses]
+        fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
+        fits = fits.best(self._shortlist, each=1)
+        odds = np.tile(_ODDS[1], (len(fits), 1))
+        for row in range(len(fits.best(_INSPECTED, each=1, within=_HOPELESS))):
+            planes = stack_planes(cues, *sights[fits.poses[row].tobytes()])
+            odds[row] = np.clip(inspect(planes), *_ODDS)
+        features = np.column_stack([fits.features, odds, _distinctness(fits, rivals)])
+        return replace(fits, features=features)
 
     def _sight(
         self, cues: Cues, item: int, pose: Array, zoom: float | None
@@ -233,6 +254,13 @@ class Finder:
             glass=bool(atlas.is_glass),
         )
         return sight, (low[1], low[0])
+
+
+def _patches(cues: Cues, sight: Sight, corner: tuple[int, int]) -> Array:
+    (top, left), (height, width) = corner, sight.solid.shape
+    photo = cues.roots[top : top + height, left : left + width]
+    rendered = cv2.GaussianBlur(sight.channels(), (0, 0), 0.65)  # as the photo is
+    return explain_patches(photo, rendered, corner).ravel() / cues.mask.sum()
 
 
 def _distinctness(fits: Fits, rivals: Fits) -> Array:

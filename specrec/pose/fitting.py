@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from specrec.compiled import kernel
-from specrec.pose.cues import Cues
+from specrec.pose.cues import FORGIVEN, Cues
 from specrec.pose.edges import NORMAL_X, NORMAL_Y, OFFSET, SLOPE
 from specrec.pose.lamp import LAMP_TERMS, lamp_rows
 from specrec.pose.least_squares import accumulate, solve
@@ -81,7 +81,7 @@ def fit_poses(
     """
     poses, measures = poses.copy(), np.zeros((len(poses), len(MEASURES)))
     weights = np.array([schedule.region, schedule.shading, schedule.tolerance, cues.focal_error])
-    images = cues.edges, cues.distance, cues.shading
+    images = cues.edges, cues.distance, cues.hidden, cues.shading
     views = samples.outline, samples.creases, samples.pairs
     known = priors.is_fixed, priors.landmarks, np.ascontiguousarray(cues.landmarks)
     reaches = np.array(schedule.reaches, float)
@@ -100,6 +100,7 @@ def _fit(
     clicks: Array,
     edges: Array,
     distance: Array,
+    hidden: Array,
     shading: Array,
     camera: Array,
     reaches: Array,
@@ -140,18 +141,16 @@ def _fit(
 
             reach = max(2.0, 2 * tolerance) if is_last else reaches[step]
             width, scale = tolerance if is_last else reach / 3, pose[12] / pose[11]
-            measure[_OUTLINE_LENGTH] = outline = outlines[n, 0, LENGTH] * scale
-            measure[_CREASE_LENGTH] = inner = creases[n, 0, LENGTH] * scale
-            found = _pull_edges(
-                pose, outlines[n], edges, distance, camera, reach, width, region, edge_rows, pulls
-            )
-            measure[_OUTLINE], measure[_OUTLINE_NEAR], measure[_IN_REGION] = found
+            outline, inner = outlines[n, 0, LENGTH] * scale, creases[n, 0, LENGTH] * scale
+            photo = edges, distance, hidden, camera
+            found = _pull_edges(pose, outlines[n], photo, reach, width, region, edge_rows, pulls)
+            measure[_OUTLINE], measure[_OUTLINE_NEAR], measure[_IN_REGION], shown = found
+            measure[_OUTLINE_LENGTH] = shown * outline
             accumulate(edge_rows, pulls, 1.0, 0, system)
             if inner > 0:
-                found = _pull_edges(
-                    pose, creases[n], edges, distance, camera, reach, width, -1.0, edge_rows, pulls
-                )
-                measure[_CREASES], measure[_CREASES_NEAR], _ = found
+                found = _pull_edges(pose, creases[n], photo, reach, width, -1.0, edge_rows, pulls)
+                measure[_CREASES], measure[_CREASES_NEAR], _, shown = found
+                measure[_CREASE_LENGTH] = shown * inner
                 accumulate(edge_rows, pulls, min(inner / (outline + 1e-6), 1.5), 0, system)
             if not is_last:
                 # What the photo does not fix, such as the turn of a round pot, stays as it is.
@@ -279,9 +278,7 @@ def _slopes(pose: tuple, place: tuple, dx: Any, dy: Any) -> tuple:
 def _pull_edges(
     pose: tuple,
     points: Array,
-    edges: Array,
-    distance: Array,
-    camera: Array,
+    photo: tuple,
     reach: float,
     tolerance: float,
     region: float,
@@ -290,19 +287,25 @@ def _pull_edges(
 ) -> tuple:
     """Pull each point to the best edge along its normal, and to the region unless that is negative.
 
-    Fills in weighted `rows`. Returns the shares of the points that lie within `tolerance` of an
-    edge, within reach of one, and near the region's outline.
+    Fills in weighted `rows`. Returns the shares of the points in view that lie within `tolerance`
+    of an edge, within reach of one, and near the region's outline; then the share that is in view.
     """
+    edges, distance, hidden, camera = photo
     steps, cx, cy = int(reach), np.float32(camera[2]), np.float32(camera[3])
     last_row, last_column = edges.shape[0] - steps - 2, edges.shape[1] - steps - 2
     falloff, variance = np.float32(2 / (reach * reach)), np.float32(tolerance * tolerance)
     slack, nearness = max(variance, np.float32(1.5**2)), np.float32(0.1 * (region >= 0))
-    support = within = agreement = _ZERO
+    support = within = agreement = unseen = _ZERO
     for i in range(len(points)):
         pulls[i] = 0
         place = _locate(pose, points[i, 0], points[i, 1], points[i, 2])
         u, v = pose[12] * place[3] + cx, pose[12] * place[4] + cy
-        if not (steps + 1 < u < last_column and steps + 1 < v < last_row):
+        is_hidden = hidden[
+            np.uint32(min(max(_ZERO, v), np.float32(len(hidden) - 1))),
+            np.uint32(min(max(_ZERO, u), np.float32(hidden.shape[1] - 1))),
+        ]
+        unseen += is_hidden
+        if is_hidden > 0 or not (steps + 1 < u < last_column and steps + 1 < v < last_row):
             continue
         turned = _locate(pose, points[i, TANGENT], points[i, TANGENT + 1], points[i, TANGENT + 2])
         tx, ty = turned[0] - place[3] * turned[2], turned[1] - place[4] * turned[2]
@@ -346,7 +349,9 @@ def _pull_edges(
         for k in range(POSE_TERMS):
             rows[k, i] = terms[k]
         rows[POSE_TERMS, i], pulls[i] = target / (pull + np.float32(1e-9)), pull / len(points)
-    return support / len(points), within / len(points), agreement / len(points)
+    # Were hidden points quite free, any object could fit by showing one corner.
+    counted = len(points) - FORGIVEN * min(unseen, len(points) / 2)
+    return support / counted, within / counted, agreement / counted, counted / len(points)
 
 
 @kernel

@@ -36,14 +36,17 @@ FEATURES = {
 }
 """Each feature's cue. Only the final stage measures patches."""
 
+AFTERWARDS = ("a feature differs", "relief differs", "distinctness")
+"""What follows the features of a finished fit, for a method to weigh."""
+
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 _USUAL_HUE, _WORST_HUE = 0.06, 0.2
-_SHADING_OF_A_FRONT = 3.0  # with no turn to err in, shading is surer than the fit assumed
+_SHADING_GAIN = 2.5  # the weights were fitted mostly to metal and glass, where it says little
 _FEW_EDGES = 0.3  # of the region's perimeter; keeps the shares of a bare object near zero
 
 
 def features_of(measures: Array, cues: Cues, is_glass: Array) -> Array:
-    """The features but those of patches, (n, 12), from `fitting.MEASURES`."""
+    """The features of every stage, (n, 12), from `fitting.MEASURES`."""
     outline, in_region, length, creases, inner, shading, hue, paint, outline_near, creases_near = (
         measures.T
     )
@@ -67,13 +70,11 @@ def features_of(measures: Array, cues: Cues, is_glass: Array) -> Array:
 
 
 class Judge:
-    """Linear models for each stage, which `benchmarks/fit_weights.py` fits."""
+    """Linear models for each stage, which the scripts in `training/` fit."""
 
-    def __init__(self, cues: Collection[str] = CUES, *, front: bool = False) -> None:
+    def __init__(self, cues: Collection[str] = CUES) -> None:
         self._cues = cues
-        gains = dict.fromkeys((*cues, ""), 1.0)
-        if front and "shading" in gains:
-            gains["shading"] = _SHADING_OF_A_FRONT
+        gains = {cue: _SHADING_GAIN if cue == "shading" else 1.0 for cue in (*cues, "")}
         self._gains = np.array([gains.get(cue, 0.0) for cue in FEATURES.values()])
 
     def uses(self, cue: str) -> bool:
@@ -82,7 +83,7 @@ class Judge:
     def weigh(self, fits: Fits, stage: Stage) -> Array:
         """Evidence, which compares poses in one region."""
         features = fits.features * self._gains[: fits.features.shape[1]]
-        return features @ _weights()["evidence"][stage]
+        return features @ read_weights()["evidence"][stage]
 
 
 def presence(features: Array) -> Array:
@@ -91,10 +92,10 @@ def presence(features: Array) -> Array:
     `features` are those of rough fits, or of final ones.
     """
     stage = "final" if features.shape[-1] >= len(FEATURES) else "rough"
-    *weights, bias = _weights()["presence"][stage]
+    *weights, bias = read_weights()["presence"][stage]
     return features[..., : len(weights)] @ weights + bias
 
 
 @cache
-def _weights() -> dict[str, dict[str, list[float]]]:
+def read_weights() -> dict[str, dict[str, list[float]]]:
     return json.loads(WEIGHTS_FILE.read_bytes())

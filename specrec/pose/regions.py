@@ -8,8 +8,9 @@ import numpy as np
 
 from specrec.pose.backdrop import against_backdrop, faintly_against_backdrop, is_plain
 from specrec.pose.edges import filled
-from specrec.pose.prompts import as_displayed, segment_box, segment_everything, segment_prominent
+from specrec.pose.prompts import as_displayed, segment_box, segment_prominent
 from specrec.pose.segmenter import Segmenter
+from specrec.pose.survey import segment_everything
 from specrec.scene import Array, Picture, Region
 
 Load = Callable[[], Segmenter | None]

@@ -65,7 +65,7 @@ class Sight:
         self._inside = cv2.erode(self.solid, _SQUARE, borderValue=0)
         self._pixel = translation[2] / camera.fx  # in radii
         self._sides = [raster] if behind is None else [raster, behind]
-        self._contrasts = [_contrasts(side, self._pixel) for side in self._sides]
+        self.contrasts = [_contrasts(side, self._pixel) for side in self._sides]
 
     @staticmethod
     def of(
@@ -85,7 +85,7 @@ class Sight:
     def _creases(self) -> list[tuple[Array, Array]]:
         """Each side's edges, and their strength inside the outline. No edge is counted twice."""
         free, found = cv2.erode(self._inside, _SQUARE).astype(np.float32), []
-        for contrasts in self._contrasts:
+        for contrasts in self.contrasts:
             edges = find_edges(contrasts)
             strength = free * np.clip((edges[..., SLOPE] - _FAINTEST) / (_CLEAR - _FAINTEST), 0, 1)
             found.append((edges, strength))
@@ -98,12 +98,12 @@ class Sight:
     def channels(self) -> Array:
         """Images of which a photo is locally a linear mixture, (h, w, c). The first is coverage."""
         if len(self._sides) == 1:
-            return self._contrasts[0]
+            return self.contrasts[0]
         # Glass darkens or shines where it bends light most: at grazing angles and at its edges.
         front, back = (side.coverage * (1 - side.normals[..., 2]) ** 3 for side in self._sides)
         lines = [cv2.GaussianBlur(strength, (0, 0), 0.7) for _, strength in self._creases]
-        upwards = [contrasts[..., 2] for contrasts in self._contrasts]
-        coverage = self._contrasts[0][..., 0]
+        upwards = [contrasts[..., 2] for contrasts in self.contrasts]
+        coverage = self.contrasts[0][..., 0]
         return cv2.merge([coverage, 2 * coverage * (1 - coverage) + front, back, *lines, *upwards])
 
     def samples(self, points: int, pairs: int) -> Samples:

@@ -1,4 +1,4 @@
-"""The logistic models behind `confidence`, which `benchmarks/fit_weights.py` fits."""
+"""The linear models behind `confidence`, which the scripts in `training/` fit."""
 
 import json
 import math
@@ -13,9 +13,9 @@ from specrec.scene import Array
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 
 
-def probability_of(model: str, features: Sequence[float] | Array) -> float:
-    *weights, bias = _models()[model]
-    return logistic(float(np.dot(weights, features)) + bias)
+def log_odds_of(model: str, features: Sequence[float] | Array) -> float:
+    *weights, bias = read_models()[model]
+    return float(np.dot(weights, features)) + bias
 
 
 def logistic(log_odds: float) -> float:
@@ -23,5 +23,5 @@ def logistic(log_odds: float) -> float:
 
 
 @cache
-def _models() -> dict[str, list[float]]:
+def read_models() -> dict[str, list[float]]:
     return json.loads(WEIGHTS_FILE.read_bytes())

@@ -1,77 +1,94 @@
-"""Whether to trust the best object in a photo from any side."""
+"""Rank objects in a photo from any side, and say whether to trust the best."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from specrec.relight.calibration import logistic, probability_of
-from specrec.relight.verdict import LOOK_ALIKE, NO_FIT, UNPROVEN, Decision, Support
+from specrec.relight.calibration import log_odds_of, logistic, read_models
+from specrec.relight.verdict import LOOK_ALIKE, NO_FIT, Decision, Support
 from specrec.scene import Array
 
-_RENDERING = 0.1  # nats of the search's evidence, for each unit of the rendering's strength
-_TINT, _USUAL_TINT = 4.0, 0.5  # the search knows no reference's colour, so it is weighed here
-_SURE, _PRESENT = 0.92, 0.5
-_TIED = 2.0  # nats
-_TELLING = (
-    "outline on edges",
-    "photo's edges explained",
-    "creases without an edge",
-    "shading explained",
-    "outline's precision",
-    "creases' precision",
-    "is glass",
+_TINT, _USUAL_TINT = 1.5, 0.5  # the search knows no reference's colour, so it is weighed here
+_TIED = 0.7  # nats
+_ABSENT = -1.0  # log odds
+_PRECISE = 0.68  # an outline's precision, where the scan is as good as the photo
+_DIFFERS = "a detail differs from the scan, or cannot be seen: take a sharper photo, or look there"
+_UNPROVEN = (
+    "its fine relief is not confirmed: take a closer photo, against a backdrop of another colour"
 )
 
 
+def rank_features(support: Support) -> Array:
+    measured = _measured(support)
+    inspected = -measured["a feature differs"], -measured["relief differs"]
+    return np.array([measured["evidence"], support.strength, *inspected])
+
+
 def total_evidence(support: Support) -> float:
-    assert support.fit is not None
+    """A log likelihood, up to a constant of the photo."""
     tint = _TINT * math.log1p((support.tint / _USUAL_TINT) ** 2)
-    return float(support.fit[0]) + _RENDERING * support.strength - tint
+    return float(rank_features(support) @ read_models()["ranks"]) - tint
 
 
-def verdict_features(supports: Sequence[Support]) -> Array:
-    """How well the best object fits in itself, and how it stands to its look-alikes.
+def shape_features(support: Support) -> Array:
+    """Whether an object of this kind is there, with no feature too many or too few.
 
-    A lead over an unlike object says nothing of look-alikes that the gallery lacks. `supports` come
-    best first.
+    A scan with colours of its own came from a scanner. If its outline errs all round, then so may
+    its details.
     """
-    from specrec.pose.judge import FEATURES  # a rig's jobs do not wait for the pose code
+    measured = _measured(support)
+    coarseness = max(_PRECISE - measured["outline's precision"], 0) * (measured["hue agrees"] > 0)
+    return np.array([min(measured["presence"], 4), measured["a feature differs"], coarseness])
 
-    best, lead = supports[0], _lead(supports)
-    assert best.fit is not None
-    measured = dict(zip(FEATURES, best.fit[1:-1], strict=True))
-    distinct, rendering = math.tanh(best.fit[-1] / 5), best.strength / math.sqrt(best.pixels)
-    alike, third = [*map(_presence, supports[1:3]), 0.0, 0.0][:2]
-    standing = [alike, alike * math.tanh(lead / 8), alike * math.tanh(lead / 2), third]
-    return np.array(
-        [*(measured[name] for name in _TELLING), distinct, rendering, best.shading, *standing]
-    )
+
+def relief_features(support: Support) -> Array:
+    """Whether slight dents and ripples lie where the scan has them."""
+    measured = _measured(support)
+    distinct = math.tanh(measured["distinctness"] / 8)
+    return np.array([measured["relief differs"], measured["outline's precision"], distinct])
+
+
+def sameness(support: Support) -> float:
+    """The probability that it is this very object and no look-alike, whatever the gallery holds."""
+    return math.prod(_shape_and_relief(support))
+
+
+def standing_features(supports: Sequence[Support]) -> Array:
+    """How the best object fits in itself, and how it stands to the next. The best comes first."""
+    presence, lead = min(_measured(supports[0])["presence"], 4), math.tanh(_lead(supports) / 3)
+    rival = logistic(_measured(supports[1])["presence"]) if len(supports) > 1 else 0.0
+    return np.array([*_shape_and_relief(supports[0]), presence, lead, rival])
 
 
 def judge_posed(supports: Sequence[Support]) -> Decision:
-    """An answer is right if an object of its kind is there, and then is this one of that kind.
+    """A match rests on absolute fit, since a lead says nothing of look-alikes that a gallery lacks.
 
-    The probability supposes that most photos are of catalogued objects. A match must also hold
-    where most are of their uncatalogued look-alikes.
+    The probability does count the lead, and supposes that most photos are of catalogued objects.
     """
-    features, present = verdict_features(supports), _presence(supports[0])
-    probability = present * probability_of("right", features)
-    if present < _PRESENT:
+    probability = logistic(log_odds_of("right", standing_features(supports)))
+    if _measured(supports[0])["presence"] < _ABSENT:
         return "unknown", probability, NO_FIT
     if _lead(supports) < _TIED:
         return "ambiguous", min(probability, logistic(_lead(supports))), LOOK_ALIKE
-    if present * probability_of("proven", features) < _SURE:
-        return "ambiguous", probability, UNPROVEN
+    shape, relief = _shape_and_relief(supports[0])
+    if shape * relief < read_models()["match"][0]:
+        return "ambiguous", probability, _DIFFERS if shape < relief else _UNPROVEN
     return "match", probability, ""
+
+
+def _shape_and_relief(support: Support) -> tuple[float, float]:
+    shape = log_odds_of("shape", shape_features(support))
+    return logistic(shape), logistic(log_odds_of("relief", relief_features(support)))
 
 
 def _lead(supports: Sequence[Support]) -> float:
     return total_evidence(supports[0]) - max(map(total_evidence, supports[1:]), default=-math.inf)
 
 
-def _presence(support: Support) -> float:
-    from specrec.pose.judge import presence
+def _measured(support: Support) -> dict[str, float]:
+    from specrec.pose.judge import AFTERWARDS, FEATURES, presence  # a rig's jobs need no pose code
 
     assert support.fit is not None
-    return logistic(float(presence(support.fit[1:])))
+    named = dict(zip(["evidence", *FEATURES, *AFTERWARDS], support.fit.tolist(), strict=True))
+    return named | {"presence": float(presence(support.fit[1:]))}

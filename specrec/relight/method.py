@@ -44,7 +44,7 @@ from specrec.relight.verdict import Support, decide, explained_share
 from specrec.scene import Array, GalleryObject, Photos
 
 _LIGHTING_ORDER = 2
-_NATS = 50  # of the search's evidence, for each e-fold of a score
+_NATS = 20  # of evidence from any side, for each e-fold of a score
 _TINT_PRICE, _USUAL_TINT = 0.18, 0.4  # of light that is not the reference's colour
 _HIGHLIGHT = 0.3  # specular radiance, relative to the diffuse or the photo's mean if that is more
 _EVEN_AREA = 24 * 24  # on a larger grid the lamps are surer, and the rendering outweighs the glance

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from specrec.relight.calibration import probability_of
+from specrec.relight.calibration import log_odds_of, logistic
 from specrec.relight.curve import TILE, pooled
 from specrec.scene import Array
 
@@ -71,7 +71,7 @@ def decide(best: Support, runner_up: Support, decoy: Support | None, *, objects:
     if decoy is not None:
         relief = (best.strength - decoy.strength) / _DECOY_LEAD
         confidence = min(confidence, max(relief, best.markings / _MARKINGS))
-    probability = probability_of("front", [math.log(min(max(confidence, 0.02), 4))])
+    probability = logistic(log_odds_of("front", [math.log(min(max(confidence, 0.02), 4))]))
     if confidence >= 1:
         return "match", probability, ""
     if presence < _UNKNOWN_BELOW:

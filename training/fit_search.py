@@ -1,6 +1,6 @@
-"""Fit the pose search's weights and the models behind `confidence`, on generated galleries.
+"""Fit the pose search's weights, and the confidence from the front, on generated galleries.
 
-    python benchmarks/fit_weights.py SCRATCH --handheld POTS PARTS GLASSES --rig METAL PAINTED
+    python training/fit_search.py SCRATCH --handheld POTS PARTS GLASSES --rig METAL PAINTED
 
 The hand-held sets need boxes, masks, cameras and true poses, and form one gallery. Each photo is
 used as it is, and again as a poor one: small, partly hidden, and with a bent and coloured scan.
@@ -8,8 +8,6 @@ The search runs with today's weights, so a second pass fits the poses that the f
 """
 
 import argparse
-import json
-import pickle
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -18,8 +16,7 @@ from unittest import mock
 
 import cv2
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logsumexp
+from models import FEATURE_BOUNDS, RISES, cached, fit_logistic, fit_ranking, save
 
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import ModelInfo
@@ -34,28 +31,17 @@ from specrec.recognition.matcher import Matcher
 from specrec.recognition.proposals import Proposer
 from specrec.recognition.ranking import merge_tiles
 from specrec.relight import calibration
-from specrec.relight.confidence import total_evidence, verdict_features
 from specrec.relight.method import Relight
 from specrec.scene import Camera, Enrolment, Placed, Region
 
 RESOLUTION = 128
-CATALOGUED = 0.8  # the share of photos whose object is taken to be in the gallery
 CLOSE, SAME_KIND = 0.05, 0.25  # errors of pose, in diameters
-# Evidence must not fall as a cue agrees better, whatever a small sample suggests.
-RISES, FALLS, FREE = (0, None), (None, 0), (None, None)
-BOUNDS = [RISES, RISES, RISES, FALLS, RISES, FALLS, *[RISES] * 5, FREE, *[RISES, FALLS] * 3]
 # A generated family shares its paint, so these galleries cannot show what colour is worth.
-COLOURED_BOUNDS = [*BOUNDS[:7], (15, None), (8, None), *BOUNDS[9:]]
+COLOURED_BOUNDS = [*FEATURE_BOUNDS[:7], (15, None), (8, None), *FEATURE_BOUNDS[9:]]
 
 
 def family(name):
     return re.sub(r"[a-z]+$", "", name)
-
-
-def cached(path, make):
-    if not path.exists():
-        path.write_bytes(pickle.dumps(make()))
-    return pickle.loads(path.read_bytes())
 
 
 def read_handheld(folders):
@@ -146,12 +132,11 @@ def pose_errors(rotations, shape, truth, info):
 
 
 def search(shapes, photos, models, atlases):
-    """For each photo: the features and errors of each stage's fits, and the finalists' supports."""
+    """For each photo: the features and errors of each stage's fits."""
     aligner, names = (
         Aligner(shapes, atlases, "auto", AlignmentSettings(shortlist=6)),
         np.array(list(shapes)),
     )
-    matcher = Matcher(Relight(), "auto", shapes, dict.fromkeys(shapes, Enrolment()))
     weigh, rng, records = judge.Judge.weigh, np.random.default_rng(1), []
     for row, picture, mask, regions in photos:
         kin = [name for name in shapes if family(name) == family(row.label)]
@@ -164,10 +149,10 @@ def search(shapes, photos, models, atlases):
         searches = {"kin": (regions[:1], kin), "others": (regions[:1], set(shapes) - set(kin))}
         if rng.random() < 0.5:
             searches["decoy"] = [Region(decoy.astype("f4"), 0, 0)], set(shapes) - set(kin)
-        record = {"label": row.label, "stages": defaultdict(list), "supports": {}}
+        record = {"label": row.label, "stages": defaultdict(list)}
         for kind, (where, among) in searches.items():
             with mock.patch.object(judge.Judge, "weigh", autospec=True, side_effect=weigh) as calls:
-                poses = aligner.align(picture, where, among)
+                aligner.align(picture, where, among)
             for (_, fits, stage), _ in calls.call_args_list:
                 errors = pose_errors(
                     fits.rotations, shapes[row.label], row.truth[0], models.get(row.label)
@@ -179,98 +164,27 @@ def search(shapes, photos, models, atlases):
                         np.where(names[fits.objects] == row.label, errors, np.inf),
                     )
                 )
-            if kind == "kin":
-                record["supports"] = {
-                    name: matcher.explain(picture, name, pose).details["support"]
-                    for name, pose in poses.items()
-                }
         records.append(record)
     return records
 
 
-def fit_ranking(choices, ridge):
-    """Weights under which the right rows get most of a softmax over each set of rows."""
-
-    def cost(weights):
-        value, slope = ridge * weights @ weights, 2 * ridge * weights
-        for features, is_right in choices:
-            scores = features @ weights
-            everything, right = logsumexp(scores), logsumexp(scores[is_right])
-            value += everything - right
-            slope = (
-                slope
-                + np.exp(scores - everything) @ features
-                - np.exp(scores[is_right] - right) @ features[is_right]
-            )
-        return value, slope
-
-    return _minimise(cost, COLOURED_BOUNDS[: choices[0][0].shape[1]])
-
-
-def fit_logistic(features, is_true, bounds, ridge, weights=1.0):
-    """Weights, then the bias."""
-    design = np.column_stack([features, np.ones(len(features))])
-    penalty = np.append(np.full(len(bounds), ridge), 0)
-
-    def cost(terms):
-        scores = design @ terms
-        value = np.sum(weights * (np.logaddexp(0, scores) - is_true * scores)) + penalty @ terms**2
-        return value, (weights * (expit(scores) - is_true)) @ design + 2 * penalty * terms
-
-    return _minimise(cost, [*bounds, FREE])
-
-
-def _minimise(cost, bounds):
-    tight = {"ftol": 1e-13, "maxcor": 40}
-    found = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds, options=tight)
-    return found.x.round(3).tolist()
-
-
 def fit_search(records):
-    evidence, presence = {}, {}
+    evidence, examples = {}, []
     for stage in ("rough", "shaded", "exact", "final"):
-        choices, examples = [], []
+        choices = []
         for record in records:
             if rows := [each for each in record["stages"][stage] if each[0] != "decoy"]:
                 features, errors = (np.concatenate([each[k] for each in rows]) for k in (1, 2))
                 if errors.min() < SAME_KIND:
                     choices.append((features, errors < max(CLOSE, 1.5 * errors.min())))
-        evidence[stage] = fit_ranking(choices, ridge=0.01)
-        for record in records:
-            for kind in ("kin", "others", "decoy"):
-                if rows := [each[1] for each in record["stages"][stage] if each[0] == kind][:1]:
-                    examples.append((rows[0][(rows[0] @ evidence[stage]).argmax()], kind == "kin"))
-        if stage in ("rough", "final"):
-            features, is_there = map(np.array, zip(*examples, strict=True))
-            presence[stage] = fit_logistic(
-                features, is_there, BOUNDS[: features.shape[1]], ridge=0.02
-            )
-    return {"evidence": evidence, "presence": presence}
-
-
-def verdict_examples(records, final_weights):
-    """With parts of each family removed: features, rightness, and the chance of such a gallery."""
-    rng = np.random.default_rng(2)
+        evidence[stage] = fit_ranking(choices, COLOURED_BOUNDS[: choices[0][0].shape[1]], 0.01)
     for record in records:
-        supports = {
-            name: replace(each, fit=np.append(each.fit[1:-1] @ final_weights, each.fit[1:]))
-            for name, each in record["supports"].items()
-        }
-        names = sorted(supports, key=lambda name: -total_evidence(supports[name]))
-        # Each size of family counts alike: whole, half, and a single member.
-        for size in (len(names), len(names) // 2, 1) * 4 if names else ():
-            kept = [names[k] for k in np.sort(rng.permutation(len(names))[: max(size, 1)])]
-            share = len(kept) / len(names)
-            chance = (
-                CATALOGUED / share
-                if record["label"] in kept
-                else (1 - CATALOGUED) / max(1 - share, 0.1)
-            )
-            yield (
-                verdict_features([supports[name] for name in kept]),
-                kept[0] == record["label"],
-                chance,
-            )
+        for kind in ("kin", "others", "decoy"):
+            if rows := [each[1] for each in record["stages"]["rough"] if each[0] == kind][:1]:
+                examples.append((rows[0][(rows[0] @ evidence["rough"]).argmax()], kind == "kin"))
+    features, is_there = map(np.array, zip(*examples, strict=True))
+    rough = fit_logistic(features, is_there, FEATURE_BOUNDS[: features.shape[1]], ridge=0.02)
+    return {"evidence": evidence, "presence": judge.read_weights()["presence"] | {"rough": rough}}
 
 
 def front_examples(folder):
@@ -293,7 +207,7 @@ def front_examples(folder):
     for row in [row for row in dataset.photos if row.reference != "frontal"] * 2:
         names, picture = [name for name in shapes if rng.random() < 0.75], pictures[row.name]
         (leaders,) = merge_tiles([(names, matcher.score([picture], names, None, top=5))])
-        with mock.patch("specrec.relight.verdict.probability_of", return_value=0.0) as asked:
+        with mock.patch("specrec.relight.verdict.log_odds_of", return_value=0.0) as asked:
             ranking = matcher.rank(picture, leaders, {}, top=5, explained=1)
         yield asked.call_args.args[1], ranking.candidates[0].object == row.label
 
@@ -319,32 +233,13 @@ def main():
             yield search(shapes, *rest, atlases)
 
     good, poor = cached(scratch / "found.pickle", lambda: list(find()))
-    weights = fit_search(good + poor)
-    judge.WEIGHTS_FILE.write_text(_dumps(weights))
-    examples = verdict_examples(good + poor, weights["evidence"]["final"])
-    features, is_right, chances = map(np.array, zip(*examples, strict=True))
+    save(judge.WEIGHTS_FILE, fit_search(good + poor))
     fronts = cached(
         scratch / "front.pickle",
         lambda: [each for folder in arguments.rig for each in front_examples(folder)],
     )
-    bounds = [FREE] * features.shape[1]
-    models = {
-        "right": fit_logistic(features, is_right, bounds, ridge=0.05, weights=chances / 12),
-        "proven": fit_logistic(features, is_right, bounds, ridge=0.05, weights=1 / 12),
-        "front": fit_logistic(*map(np.array, zip(*fronts, strict=True)), [RISES], ridge=0.1),
-    }
-    calibration.WEIGHTS_FILE.write_text(_dumps(models))
-
-
-def _dumps(weights):
-    return (
-        re.sub(
-            r"\[[^]]*]",
-            lambda found: " ".join(found[0].split()).replace("[ ", "[").replace(" ]", "]"),
-            json.dumps(weights, indent=1),
-        )
-        + "\n"
-    )
+    front = fit_logistic(*map(np.array, zip(*fronts, strict=True)), [RISES], ridge=0.1)
+    save(calibration.WEIGHTS_FILE, calibration.read_models() | {"front": front})
 
 
 if __name__ == "__main__":

@@ -1,0 +1,60 @@
+"""The steps of `Gallery.identify`, apart, so that a photo's regions serve for several galleries."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import torch
+from threadpoolctl import threadpool_limits
+
+from specrec.pose.aligner import Aligner
+from specrec.pose.atlas import Atlas
+from specrec.pose.settings import CUES, AlignmentSettings
+from specrec.recognition.matcher import Matcher
+from specrec.recognition.ranking import merge_tiles
+from specrec.relight.method import Relight
+from specrec.scene import Enrolment
+from specrec.store.objects import stored_searches, stored_shapes
+
+
+class Recogniser:
+    """`objects` maps names to shapes and atlases. `without` names a cue, or "highlights"."""
+
+    def __init__(self, objects, without=None):
+        shapes, atlases = ({name: each[k] for name, each in objects.items()} for k in (0, 1))
+        settings = AlignmentSettings(cues=tuple(cue for cue in CUES if cue != without))
+        self._aligner = Aligner(shapes, atlases, "auto", settings)
+        method = Relight(highlights=without != "highlights")
+        self._matcher = Matcher(method, "auto", shapes, dict.fromkeys(shapes, Enrolment()))
+
+    def rank(self, picture, regions, among=None):
+        poses = self._aligner.align(picture, regions, among)
+        scores = self._matcher.score([picture], list(poses), [poses], top=5)
+        (leaders,) = merge_tiles([(list(poses), scores)])
+        return self._matcher.rank(picture, leaders, poses, top=5, explained=1)
+
+
+def enrol(dataset, scratch):
+    """The folder of a gallery of the dataset's scans alone."""
+    folder = scratch / "scans" / dataset.name
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = (f"{row.name},{row.scan.path},{row.material}\n" for row in dataset.objects)
+    (folder / "objects.csv").write_text("object,scan,material\n" + "".join(rows))
+    words = ["run", folder, "--out", scratch / dataset.name, "--methods", "relight", "--cores", "1"]
+    subprocess.run([sys.executable, "-m", "specrec", *words], check=True, capture_output=True)
+    return scratch / dataset.name / dataset.name
+
+
+def stored_objects(folder):
+    shapes, enrolments = (
+        dict.fromkeys(Path(folder, role).glob("*.h5"), ()) for role in ("shapes", "enrolments")
+    )
+    atlases = stored_searches(enrolments)
+    return {name: (shape, Atlas(**atlases[name])) for name, shape in stored_shapes(shapes).items()}
+
+
+def one_thread():
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    return threadpool_limits(1)

@@ -1,0 +1,60 @@
+"""Linear models that choose among rivals or say yes or no, and the files that keep things."""
+
+import json
+import pickle
+import re
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp
+
+RISES, FALLS, FREE = (0, None), (None, 0), (None, None)
+# Evidence must not fall as a cue of the search agrees better, whatever a small sample suggests.
+FEATURE_BOUNDS = [RISES, RISES, RISES, FALLS, RISES, FALLS, *[RISES] * 5, FREE, *[RISES, FALLS] * 3]
+
+
+def fit_ranking(choices, bounds, ridge):
+    """Weights under which the right rows get most of a softmax over each set of rows."""
+
+    def cost(weights):
+        value, slope = ridge * weights @ weights, 2 * ridge * weights
+        for features, is_right in choices:
+            scores = features @ weights
+            everything, right = logsumexp(scores), logsumexp(scores[is_right])
+            value += everything - right
+            slope += np.exp(scores - everything) @ features
+            slope -= np.exp(scores[is_right] - right) @ features[is_right]
+        return value, slope
+
+    return _minimise(cost, bounds)
+
+
+def fit_logistic(features, is_true, bounds, ridge, weights=1.0):
+    """Weights, then the bias."""
+    design = np.column_stack([features, np.ones(len(features))])
+    penalty = np.append(np.full(len(bounds), ridge), 0)
+
+    def cost(terms):
+        scores = design @ terms
+        value = np.sum(weights * (np.logaddexp(0, scores) - is_true * scores)) + penalty @ terms**2
+        return value, (weights * (expit(scores) - is_true)) @ design + 2 * penalty * terms
+
+    return _minimise(cost, [*bounds, FREE])
+
+
+def _minimise(cost, bounds):
+    tight = {"ftol": 1e-13, "maxcor": 40}
+    found = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds, options=tight)
+    return found.x.round(3).tolist()
+
+
+def cached(path, make):
+    if not path.exists():
+        path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def save(path, weights):
+    """As JSON, with each list on one line."""
+    text = json.dumps(weights, indent=1)
+    path.write_text(re.sub(r"\[[^]]*]", lambda each: json.dumps(json.loads(each[0])), text) + "\n")
