@@ -7,12 +7,14 @@ import multiprocessing
 import resource
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import tifffile
+from PIL import Image
 from timing import cpu_time
 
 from specrec.dataset.load import load_dataset
@@ -28,26 +30,71 @@ PHOTOS = [
     ("TIFF, 16 bits", ".tif", np.uint16, (6000, 4000)),
     ("TIFF, float", ".tif", np.float32, (6000, 4000)),
 ]
-LARGEST = {
-    "baseline.jpg": (250, np.uint8, []),
-    "progressive.jpg": (250, np.uint8, [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]),
-    "8 bits.png": (250, np.uint8, []),
-    "16 bits.png": (250, np.uint16, []),
-    "16 bits.tif": (250, np.uint16, [cv2.IMWRITE_TIFF_COMPRESSION, 1]),
+Writer = Callable[[Path, np.ndarray], object]
+
+
+def opencv(*settings: int) -> Writer:
+    return lambda path, pixels: cv2.imwrite(str(path), pixels, settings)
+
+
+def tiff(**options: object) -> Writer:
+    return partial(tifffile.imwrite, photometric="rgb", **options)
+
+
+def write_exr(path: Path, pixels: np.ndarray) -> None:
+    import OpenEXR
+
+    OpenEXR.File({"compression": OpenEXR.RLE_COMPRESSION}, {"RGB": pixels}).write(str(path))
+
+
+def write_linear_dng(path: Path, pixels: np.ndarray) -> None:
+    version, white = (50706, "B", 4, (1, 4, 0, 0)), (50717, "H", 3, (65535,) * 3)
+    tifffile.imwrite(path, pixels, photometric="linear_raw", extratags=[version, white])
+
+
+def write_avif(path: Path, pixels: np.ndarray) -> None:
+    Image.fromarray(pixels).save(path, speed=10, subsampling="4:4:4")
+
+
+def write_heic(path: Path, pixels: np.ndarray) -> None:
+    import pillow_heif
+
+    picture = pillow_heif.from_pillow(Image.fromarray(pixels))
+    picture.save(path, tile_size=512, enc_params={"preset": "ultrafast"})
+
+
+LARGEST = {  # the most megapixels that are accepted, the type, the channels and the writer
+    "baseline.jpg": (250, np.uint8, 3, opencv()),
+    "progressive.jpg": (250, np.uint8, 3, opencv(cv2.IMWRITE_JPEG_PROGRESSIVE, 1)),
+    "8 bits.png": (250, np.uint8, 3, opencv()),
+    "16 bits.png": (250, np.uint16, 3, opencv()),
+    "16 bits.tif": (250, np.uint16, 3, tiff()),
+    "float, whole.tif": (138, np.float32, 3, tiff()),
+    "float, halved.tif": (250, np.float32, 3, tiff()),
+    "float with alpha.tif": (90, np.float32, 4, tiff()),
+    "lossless.webp": (250, np.uint8, 3, opencv()),
+    "float.exr": (112, np.float32, 3, write_exr),
+    "float.pfm": (75, np.float32, 3, opencv()),
+    "radiance.hdr": (75, np.float32, 3, opencv()),
+    "linear.dng": (81, np.uint16, 3, write_linear_dng),
+    "8 bits.avif": (150, np.uint8, 3, write_avif),
+    "8 bits.heic": (224, np.uint8, 3, write_heic),
 }
 
 
 def write_largest(path: Path) -> None:
-    megapixels, dtype, settings = LARGEST[path.name]
-    scene = np.random.default_rng(0).integers(256, size=(20, 30, 3), dtype=dtype)
-    size = 20_000, megapixels * 50
-    cv2.imwrite(str(path), cv2.resize(scene, size, interpolation=cv2.INTER_NEAREST), settings)
+    """With a mask beside it, which is held while the photo is decoded."""
+    megapixels, dtype, channels, write = LARGEST[path.name]
+    scene = np.random.default_rng(0).integers(256, size=(20, 30, channels)).astype(dtype)
+    size = 16_000, int(megapixels * 62.5)
+    write(path, cv2.resize(scene, size, interpolation=cv2.INTER_NEAREST))
+    cv2.imwrite(str(path.with_name("mask.png")), np.full(size[::-1], 255, np.uint8))
 
 
 def measure(path: Path) -> tuple[float, float]:
     """CPU seconds, and the process's peak memory in MB."""
     start = time.process_time()
-    read_picture(PhotoFile(path), Options(), resolution=128)
+    read_picture(PhotoFile(path, mask=path.with_name("mask.png")), Options(), resolution=128)
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

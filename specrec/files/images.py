@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from specrec.errors import InputError
-from specrec.files.images_formats import OPENERS, ImageFile, choose_opener
+from specrec.files.images_formats import DECODING_BYTES, OPENERS, ImageFile, choose_opener
 from specrec.files.refusals import refusing_bad_file
 from specrec.scene import Array
 
@@ -16,8 +16,6 @@ IMAGE_SUFFIXES = frozenset(OPENERS)
 """In lower case, with the dot."""
 
 MAX_PIXELS = 250_000_000
-_ANY_FORMAT_PIXELS = 160_000_000  # beyond this, only what decodes within the next
-_DECODING_BYTES = 1_800_000_000
 
 
 @contextmanager
@@ -28,12 +26,7 @@ def open_image(path: Path) -> Iterator[ImageFile]:
         if opener is None:
             raise InputError("it is not an image of a known format. Save it as PNG or TIFF")
         with opener(path) as image:
-            limit = min(max(_DECODING_BYTES / image.pixel_bytes, _ANY_FORMAT_PIXELS), MAX_PIXELS)
-            if math.prod(image.size) > limit:
-                raise InputError(
-                    f"it is {size_text(image.size)}, over the limit of {limit // 10**6:.0f} "
-                    "megapixels for a file of its kind. Reduce or crop it"
-                )
+            _refuse_too_large(image.size, image.pixel_bytes)
             if min(image.size) < 1:
                 raise ValueError("it has no pixels")
             yield image
@@ -41,6 +34,8 @@ def open_image(path: Path) -> Iterator[ImageFile]:
 
 def decode_upright(image: ImageFile, factor: int = 1) -> Array:
     """Decode an image while it is open. `factor` is 1, or one of its `reductions`."""
+    if factor == 1:
+        _refuse_too_large(image.size, max(image.pixel_bytes, image.unreduced_bytes))
     try:
         pixels = image.decode(factor) if factor > 1 else image.decode()
     except InputError:
@@ -53,6 +48,16 @@ def decode_upright(image: ImageFile, factor: int = 1) -> Array:
     if not shaped or pixels.dtype.kind not in "uif":
         raise ValueError("its pixels are neither grey nor colour")
     return turn_upright(pixels, image.orientation)
+
+
+def _refuse_too_large(size: tuple[int, int], pixel_bytes: float) -> None:
+    pixels, limit = math.prod(size), min(DECODING_BYTES / pixel_bytes, MAX_PIXELS)
+    if pixels > limit:
+        export = ", or export it as an RGB JPEG or 16-bit PNG" if pixels <= MAX_PIXELS else ""
+        raise InputError(
+            f"it is {size_text(size)}, over the limit of {limit // 10**6:.0f} megapixels "
+            f"for a file of its kind. Reduce or crop it{export}"
+        )
 
 
 def image_size(path: Path) -> tuple[int, int]:

@@ -28,6 +28,7 @@ from specrec.scene import Array
 
 Image.MAX_IMAGE_PIXELS = None  # `open_image` has a limit of its own
 
+DECODING_BYTES = 1_800_000_000
 _STRIP_PIXELS = 1 << 20
 _SRGB_STAND_IN = (0.45455, 0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # PNG gAMA and cHRM
 
@@ -46,6 +47,7 @@ class ImageFile:
     lossy: bool = False
     focal: float | None = None  # in pixels of `size`, where EXIF tells it
     reductions: tuple[int, ...] = ()  # factors that `decode` takes, to give a smaller image
+    unreduced_bytes: float = 0  # where `pixel_bytes` counts on one of them
 
 
 @contextmanager
@@ -59,6 +61,8 @@ def _open_common(path: Path) -> Iterator[ImageFile]:
             if image.format == "PNG":
                 with _open_with_pillow(path, "PNG") as copy:
                     copy.verify()  # decoding ignores the checksums
+            if image.format == "WEBP":  # Pillow would hold four copies
+                return _decode_with_opencv(path)
             if deep:  # Pillow would drop 8 bits
                 pixels, key = _decode_with_opencv(path), image.info.get("transparency")
                 if pixels.ndim == 2 and key is not None:
@@ -71,7 +75,7 @@ def _open_common(path: Path) -> Iterator[ImageFile]:
         # PNG's own getexif decodes the whole file to look behind the pixels.
         exif = Image.Image.getexif(image) if image.format == "PNG" else image.getexif()
         size, bands = (image.height, image.width), len(image.getbands())
-        costs = {"WEBP": 16, "AVIF": 12}
+        costs = {"WEBP": 4 + bands + path.stat().st_size / math.prod(size), "AVIF": 12}
         if deep:
             costs["PNG"] = 11 if image.has_transparency_data else 2 * bands
         # A progressive JPEG holds all its coefficients, at whatever size it is decoded.
@@ -85,6 +89,7 @@ def _open_common(path: Path) -> Iterator[ImageFile]:
             lossy=image.format not in ("PNG", "BMP"),
             focal=focal_length(exif, size),
             reductions=(2, 4, 8) if jpeg else (),
+            unreduced_bytes=jpeg * max(_pillow_bytes(image), jpeg_bytes + 3),
         )
 
 
@@ -223,12 +228,14 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
         if len(shape) not in (2, 3) or (shape[2:] > (4,) and "S" not in series.axes):
             raise InputError(f"it is a stack of shape {series.shape}. Save one image per file")
 
-        def decode() -> Array:
+        def decode(factor: int = 1) -> Array:
             plain = ("NONE", "DEFLATE", "ADOBE_DEFLATE", "PACKBITS")
             if page.compression.name not in plain or page.predictor > 2 or page.bitspersample % 8:
                 require("imagecodecs", extra="formats", purpose="Reading a compressed TIFF")
             if max(np.add(page.dataoffsets, page.databytecounts)) > tiff.filehandle.size:
                 raise ValueError("its pixels are incomplete")
+            if factor > 1:
+                return _halve_tiff(page)
             pixels = series.asarray(maxworkers=1, buffersize=1 << 24)
             if planar:
                 pixels = np.moveaxis(pixels, 0, -1)
@@ -241,21 +248,59 @@ def _open_tiff(path: Path) -> Iterator[ImageFile]:
             return white - pixels if model == "MINISWHITE" else pixels
 
         strip_bytes = math.prod(page.chunks) * page.dtype.itemsize * (page.compression != 1)
+        area = max(1, shape[0] * shape[1])
+        copies = 2 if model == "MINISWHITE" else 1
+        has_alpha = shape[2:] in ((2,), (4,)) or bool(extra)
+        whole = copies * series.nbytes + 3 * strip_bytes + area * (4 if has_alpha else 1)  # masks
+        # Floats are linear, so averaging them as they are read loses nothing that reducing keeps.
+        halves = page.dtype.kind == "f" and len(series) == copies == 1 and not has_alpha
+        halves &= whole > DECODING_BYTES
         yield ImageFile(
             (shape[0], shape[1]),
             decode,
-            (series.nbytes + 3 * strip_bytes) / max(1, shape[0] * shape[1]) + bool(extra) * 2,
+            (series.size + 4 * strip_bytes if halves else whole) / area,
             orientation=orientation,
             white=white if page.dtype.kind == "u" else None,
             profile=page.iccprofile,
             focal=focal_length(file_exif(path), (shape[0], shape[1])),
+            reductions=(2,) if halves else (),
+            unreduced_bytes=whole / area,
         )
+
+
+def _halve_tiff(page: Any) -> Array:
+    """The means of 2 x 2 pixels, (h, w, c), without ever holding all the pixels."""
+    planes, _, height, width, samples = page.shaped
+    half = np.zeros((planes, height // 2, width // 2, samples), np.float32)
+    for piece, plane, top, left in _tiff_pieces(page):
+        for down, across in np.ndindex(2, 2):
+            part = piece[down::2, across::2]
+            into = half[plane, (top + down) // 2 :, (left + across) // 2 :]
+            rows, columns = np.minimum(part.shape[:2], into.shape[:2])
+            into[:rows, :columns] += part[:rows, :columns] / np.float32(4)
+    return np.moveaxis(half[..., 0], 0, -1) if planes > 1 else half[0]
+
+
+def _tiff_pieces(page: Any) -> Iterator[tuple[Array, int, int, int]]:
+    """Strips or tiles, (h, w, c), each with its plane, top and left."""
+    if not page.is_final:
+        for piece, (plane, _, top, left, _), _ in page.segments(maxworkers=1, buffersize=1 << 24):
+            if piece is not None:
+                yield piece[0], plane, top, left
+        return
+    # Uncompressed pixels are often one strip, which tifffile would read whole.
+    planes, _, height, width, samples = page.shaped
+    file, dtype = page.parent.filehandle, page.dtype.newbyteorder(page.parent.byteorder)
+    file.seek(page.dataoffsets[0])
+    for plane, top in np.ndindex(planes, height):
+        yield file.read_array(dtype, width * samples).reshape(1, width, samples), plane, top, 0
 
 
 @contextmanager
 def _open_exr(path: Path) -> Iterator[ImageFile]:
     exr = require("OpenEXR", extra="formats", purpose="Reading OpenEXR")
-    header = exr.File(str(path), header_only=True).header()
+    headers = [part.header for part in exr.File(str(path), header_only=True).parts]
+    header = headers[0]
     shown, stored = (
         np.array(header[f"{name}Window"], int)[:, ::-1] for name in ("display", "data")
     )
@@ -278,15 +323,22 @@ def _open_exr(path: Path) -> Iterator[ImageFile]:
         if not parts:
             raise ValueError("its pixels are incomplete")
         channels = {name: channel.pixels for name, channel in parts[0].channels.items()}
+        del parts
         if len(channels) == 1:
             return channels.popitem()[1]
         for red in sorted((name for name in channels if name.split(".")[-1] == "R"), key=len):
             names = [red[:-1] + band for band in "RGBA" if red[:-1] + band in channels]
             if len(names) >= 3:
-                return np.stack([channels[name] for name in names], axis=-1)
+                dtype = np.result_type(*(channels[name] for name in names))
+                planes = np.empty((len(names), *channels[red].shape), dtype)
+                for plane, name in zip(planes, names, strict=True):
+                    plane[:] = channels.pop(name)  # freed as it is copied
+                return np.moveaxis(planes, 0, -1)
         raise InputError(f"its channels are {', '.join(channels)}. Save it as R, G and B")
 
-    pixel_bytes = 8 * len(header["channels"]) * max(1, stored_size.prod() / size.prod())
+    # The library reads every channel of every part at once.
+    copies = sum(len(each["channels"]) for each in headers) + (1 if (shown == stored).all() else 4)
+    pixel_bytes = 4 * copies * max(1, stored_size.prod() / size.prod())
     yield ImageFile((int(size[0]), int(size[1])), decode, pixel_bytes, always_linear=True)
 
 
@@ -343,6 +395,7 @@ def _open_raw(path: Path) -> Iterator[ImageFile]:
             always_linear=True,
             focal=focal_length(file_exif(path), size),
             reductions=(2,),
+            unreduced_bytes=22,
         )
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import cv2
 import numpy as np
@@ -70,8 +69,11 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
         mask = None if file.mask is None else read_matching_mask(file.mask, size)
         # Formats that can be reduced have no transparency, so their view is known already.
         factor = _reduction(image, *view(mask)) if image.reductions else 1
+        mask = None if mask is None else np.packbits(mask, axis=1)  # leaves the decoder its room
         colour, opaque = split_alpha(decode_upright(image, factor))
-    if mask is None and opaque is not None and not _is_frame(opaque):
+    if mask is not None:
+        mask = np.unpackbits(mask, axis=1, count=size[1]).view(bool)
+    elif opaque is not None and not _is_frame(opaque):
         mask = opaque
 
     window, shape = view(mask)
@@ -212,12 +214,15 @@ def _develop(colour: Array, image: ImageFile, options: Options, shape: Size) -> 
     if colour.dtype in (np.uint8, np.uint16):
         white = image.white or np.iinfo(colour.dtype).max
         clips_at: float | None = white * _CLIPPED_LEVEL
+        tidy: Callable[[Array], Array] = np.asarray
     else:
-        colour, white = _finite_floats(colour), 1
-        clips_at = _CLIPPED_LEVEL if colour.max() == 1 else None  # floats seldom have a ceiling
+        strips = np.array_split(colour, min(len(colour), 1 + colour.size // _STRIP_PIXELS))
+        brightest = max(_brightest(_as_levels(strip)) for strip in strips)
+        white, tidy = 1, lambda strip: np.minimum(_as_levels(strip), brightest)
+        clips_at = _CLIPPED_LEVEL if brightest == 1 else None  # floats seldom have a ceiling
 
     space = _choose_space(image, colour.dtype, options)
-    radiance = _resample(colour, shape, partial(space.linearise, white=white))
+    radiance = _resample(colour, shape, lambda strip: space.linearise(tidy(strip), white))
     radiance = radiance.reshape(*shape, -1)
     if radiance.shape[2] == 1:
         radiance = radiance.repeat(3, axis=2)
@@ -225,7 +230,8 @@ def _develop(colour: Array, image: ImageFile, options: Options, shape: Size) -> 
 
     clipped = np.zeros(shape, bool)
     if clips_at is not None:
-        clipped = _resample(colour, shape, partial(_clipped, level=clips_at)) >= _CLIPPED_SHARE
+        shares = _resample(colour, shape, lambda strip: _clipped(tidy(strip), clips_at))
+        clipped = shares >= _CLIPPED_SHARE
     radiance, clipped = (turn_upright(each, image.orientation) for each in (radiance, clipped))
     return np.ascontiguousarray(radiance), np.ascontiguousarray(clipped)
 
@@ -237,16 +243,17 @@ def _choose_space(image: ImageFile, dtype: np.dtype, options: Options) -> Colour
     return colour_space(options.encoding or image.profile or usual)
 
 
-def _finite_floats(values: Array) -> Array:
-    """Float32 with no negative or undefined value, and infinity lowered to the brightest one."""
+def _as_levels(values: Array) -> Array:
+    """Float32 with no negative or undefined value."""
     if values.dtype.kind in "iu":
         values = values / np.float32(np.iinfo(values.dtype).max)
     with np.errstate(over="ignore"):
-        values = np.require(values, np.float32, "W")  # in place, as a copy may take gigabytes
-    np.fmax(values, 0, out=values)
-    if np.isinf(values.max()):
-        np.minimum(values, values.max(where=np.isfinite(values), initial=0), out=values)
-    return values
+        return np.fmax(values.astype(np.float32, order="C", copy=False), 0)
+
+
+def _brightest(levels: Array) -> float:
+    top = levels.max()
+    return float(top if np.isfinite(top) else levels.max(where=np.isfinite(levels), initial=0))
 
 
 def _clipped(values: Array, level: float) -> Array:

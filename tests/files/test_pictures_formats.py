@@ -16,6 +16,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError, MissingLibraryError
+from specrec.files import images, images_formats
 from specrec.files.images import decode_upright, image_size, open_image, read_mask, read_pixels
 from specrec.files.images_formats import ImageFile
 from specrec.files.pictures import read_picture
@@ -322,6 +323,46 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path):
                 read_pixels(path)
 
 
+def allow_bytes(monkeypatch, for_each_pixel):
+    for module in (images, images_formats):
+        monkeypatch.setattr(module, "DECODING_BYTES", for_each_pixel * ROWS.size)
+
+
+@pytest.mark.parametrize("name", ["float.exr", "alpha.tif", "float.pfm"])
+def test_what_would_not_fit_in_memory_is_refused_with_a_remedy(tmp_path, monkeypatch, name):
+    save_exr(tmp_path / "float.exr", {"RGB": FLOAT})
+    tiff(np.dstack([FLOAT, FLOAT[..., 0]]))(tmp_path / "alpha.tif")
+    opencv(FLOAT)(tmp_path / "float.pfm")
+    opencv(SIXTEEN)(tmp_path / "remedy.png")
+    allow_bytes(monkeypatch, 7.2)
+    with pytest.raises(InputError, match=r"export it as .* 16-bit PNG"):
+        image_size(tmp_path / name)
+    assert radiance(tmp_path / "remedy.png").shape == SCENE.shape
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {},
+        {"byteorder": ">"},
+        {"planarconfig": "separate"},
+        {"compression": "zlib", "rowsperstrip": 3},
+        {"compression": "zlib", "tile": (16, 16), "planarconfig": "separate"},
+    ],
+)
+def test_a_large_float_tiff_is_halved_as_it_is_read(tmp_path, monkeypatch, layout):
+    pixels = np.random.default_rng(0).random((47, 63, 3), np.float32)
+    stored = np.moveaxis(pixels, -1, 0) if "planarconfig" in layout else pixels
+    tiff(stored, **layout)(path := tmp_path / "a.tif")
+    allow_bytes(monkeypatch, 7.2)
+    with open_image(path) as image:
+        half = decode_upright(image, *image.reductions)
+    means = pixels[:46, :62].reshape(23, 2, 31, 2, 3).mean(axis=(1, 3))
+    np.testing.assert_allclose(half, means, atol=1e-6)
+    with pytest.raises(InputError, match="limit"):  # as a mask or a normal map would be read
+        read_pixels(path)
+
+
 @pytest.mark.parametrize(
     "suffix", [".png", ".tif", ".ppm", ".hdr", ".exr", ".heic", ".nef", ".doc"]
 )
@@ -488,8 +529,8 @@ def test_a_fault_of_the_machine_is_not_blamed_on_the_file(tmp_path, monkeypatch,
 
 
 def test_a_decoder_that_hides_its_lack_of_memory_is_seen_through():
-    def fail():
+    def fail(factor):
         raise OSError("broken data stream")
 
     with pytest.raises(MemoryError):
-        decode_upright(ImageFile((10**9, 10**9), fail, pixel_bytes=4))
+        decode_upright(ImageFile((10**9, 10**9), fail, pixel_bytes=4), 2)
