@@ -22,6 +22,7 @@ from specrec.files.images import (
 from specrec.files.images_formats import ImageFile
 from specrec.files.pictures_colour import ColourSpace, colour_space
 from specrec.geometry.grid import grid_shape
+from specrec.rounding import to_bits
 from specrec.scene import Array, Camera, Picture
 
 # Lengths in a picture, as multiples of the working resolution.
@@ -92,7 +93,7 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     corner = np.array([columns.start, rows.start])
     camera, focal_error = _camera(file, image, size)
     return Picture(
-        radiance,
+        to_bits(radiance, 11),  # as float16 stores it, so that `identify` sees what a run saw
         clipped,
         mask,
         light,

@@ -10,7 +10,7 @@ import numpy as np
 from specrec.scene import Array, GalleryObject, Material, Photos
 
 Model = dict[str, Array]
-"""What a method keeps of one object. It is stored in HDF5 as it is."""
+"""What a method keeps of one object. It is stored in HDF5."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Method(ABC):
     needs: ClassVar[Literal["nothing", "albedo or reference", "reference"]] = "reference"
     runs_by_default: ClassVar[bool] = True
     seconds_per_pair: ClassVar[float] = 1e-5  # rough, at 128 pixels; sizes cluster jobs
+    derived: ClassVar[tuple[str, ...]] = ()  # arrays that are stored for users, and never read back
 
     @dataclass(frozen=True)
     class Settings:
@@ -75,6 +76,14 @@ class Method(ABC):
     @abstractmethod
     def prepare(self, item: GalleryObject) -> Model:
         """Do all the work that needs no query."""
+
+    def condense(self, model: Model) -> Model:
+        """The model as it is stored. Only its `derived` arrays may lose anything."""
+        return model
+
+    def restore(self, stored: Model) -> Model:
+        """The model, from all but its `derived` arrays."""
+        return stored
 
     @abstractmethod
     def score(self, models: Sequence[Model], photos: Photos, *, top: int) -> Scores:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from cachetools import LRUCache
@@ -9,8 +10,17 @@ from cachetools import LRUCache
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
 from specrec.recognition.grids import View, gallery_object, photo_at, stack_pictures, view_at
 from specrec.recognition.ranking import Candidate, Leaders, Ranking
-from specrec.recognition.whereabouts import locate
-from specrec.scene import Enrolment, GalleryObject, Photos, Picture, Pose, Registration, Shape
+from specrec.recognition.whereabouts import Whereabouts, locate, locate_on_rig
+from specrec.scene import (
+    Array,
+    Enrolment,
+    GalleryObject,
+    Photos,
+    Picture,
+    Pose,
+    Registration,
+    Shape,
+)
 
 Poses = Mapping[str, Pose]
 """One picture's pose for each object on its shortlist."""
@@ -19,13 +29,15 @@ NOTHING_FOUND = "no object found"
 
 _MODEL_BYTES = 512 * 2**20
 _SHAPE_BYTES = 256 * 2**20
+_MASKS = 512
 
 
 class Matcher:
     """Scores, explains and ranks, holding a bounded part of the gallery in memory.
 
     `shapes`, `enrolments` and `models` map objects' names to values, and may read them on demand.
-    Without `models`, objects are prepared as they are needed.
+    Without `models`, objects are prepared as they are needed. `masks` spares a rig's rankings
+    from reading whole shapes.
     """
 
     def __init__(
@@ -35,6 +47,7 @@ class Matcher:
         shapes: Mapping[str, Shape],
         enrolments: Mapping[str, Enrolment],
         models: Mapping[str, Model] | None = None,
+        masks: Mapping[str, Array] | None = None,
     ) -> None:
         self.method = method
         self._on_rig = registration == "rig"
@@ -42,6 +55,9 @@ class Matcher:
         self._shapes = shapes
         self._enrolments = enrolments
         self._models = models
+        self._mask = lru_cache(_MASKS)(
+            lambda name: self.shape(name).surface.mask if masks is None else masks[name]
+        )
         self._held_models: LRUCache[str, Model] = LRUCache(_MODEL_BYTES, _model_bytes)
         self._held_shapes: LRUCache[str, Shape] = LRUCache(_SHAPE_BYTES, _shape_bytes)
 
@@ -132,8 +148,7 @@ class Matcher:
         candidates.sort(key=lambda candidate: candidate.score)
         explanations = [each.explanation for each in candidates if each.explanation is not None]
         verdict = self.method.judge(explanations, leaders.scores) if rescored else None
-        name, pose = candidates[0].object, candidates[0].pose
-        found = locate(picture, self.shape(name), self.view(name, pose)[0], pose)
+        found = self._locate(picture, candidates[0].object, candidates[0].pose)
         return Ranking(
             tuple(candidates[:top]), verdict and _explained(verdict, candidates, advice), found
         )
@@ -147,6 +162,11 @@ class Matcher:
         return gallery_object(
             self.shape(name), self._enrolments[name], view, pose, on_rig=self._on_rig
         )
+
+    def _locate(self, picture: Picture, name: str, pose: Pose | None) -> Whereabouts:
+        if pose is None:
+            return locate_on_rig(picture, self._mask(name))
+        return locate(picture, self.shape(name), self.view(name, pose)[0], pose)
 
     def _rig_calls(
         self, pictures: Sequence[Picture], objects: Sequence[str]

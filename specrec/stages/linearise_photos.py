@@ -27,5 +27,5 @@ def run(task: Task) -> None:
                 yield name, picture
 
     with task.create() as file:
-        write_pictures(file, readable())
+        write_pictures(file, readable(), packed=task.packs)
         write_unreadable(file, problems)

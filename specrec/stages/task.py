@@ -34,6 +34,11 @@ class Task:
         return restore(Options, self.settings["options"])
 
     @property
+    def packs(self) -> bool:
+        """Whether to compress photos and models. On a rig, inflating would rival the scoring."""
+        return self.options.registration != "rig"
+
+    @property
     def folder(self) -> Path:
         """The dataset's results."""
         return self.results / self.job.wildcards["dataset"]

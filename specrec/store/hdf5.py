@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ from specrec.errors import InputError
 from specrec.scene import Array
 
 FORMAT_VERSION = 2
+COMPRESSED: dict[str, Any] = {"compression": "gzip", "shuffle": True}
 
+_WORTH_PACKING = 4096  # bytes
 _DIRECTION = "unit vector: x right, y up, z towards the camera"
 _AXES_AND_UNITS = {
     "back_normals": ("row, column, xyz", _DIRECTION),
@@ -27,6 +30,7 @@ _AXES_AND_UNITS = {
     "cost": ("", "lower is better"),
     "distance": ("", "grid pixels; infinite for an orthographic view"),
     "faces": ("face, corner", "vertex index"),
+    "gain": ("", "multiplies `radiance`; 1 unless float16 could not hold the photo"),
     "height": ("row, column", "grid pixels towards the camera"),
     "highlights": ("row, column", "1 inside a highlight"),
     "intrinsics": ("fx, fy, cx and cy", "pixels"),
@@ -72,7 +76,7 @@ def create_file(path: Path, attributes: Mapping[str, str]) -> Iterator[h5py.File
     swallowed: list[Any] = []
     usual_hook, sys.unraisablehook = sys.unraisablehook, swallowed.append
     try:
-        with h5py.File(path, "w", locking=False) as file:
+        with h5py.File(path, "w", locking=False, libver="v110") as file:
             file.attrs.update(attributes, format_version=FORMAT_VERSION)
             yield file
         if swallowed:
@@ -113,13 +117,41 @@ def write_arrays(group: h5py.Group, arrays: Mapping[str, Any], **options: Any) -
             create_array(group, name, array.shape, array.dtype, data=array, **options)
 
 
+def write_packed(group: h5py.Group, arrays: Mapping[str, Any], **options: Any) -> None:
+    """Like `write_arrays`, but compress those that are large enough to gain."""
+    for name, value in arrays.items():
+        layout = {}
+        if value is not None and np.asarray(value).nbytes > _WORTH_PACKING:
+            shape = np.shape(value)
+            is_tall = len(shape) == 2 and shape[0] > 16 * shape[1]  # its columns are smooth
+            layout = {"chunks": (shape[0], 1) if is_tall else shape, **COMPRESSED}
+        write_arrays(group, {name: value}, **layout, **options)
+
+
+def write_chunk(array: h5py.Dataset, start: tuple[int, ...], values: Array) -> None:
+    """One whole chunk of a `COMPRESSED` array. Coding runs alone is quicker, and smaller too."""
+    planes = np.ascontiguousarray(values).reshape(-1, 1).view(np.uint8).T
+    deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    content = deflate.compress(planes.tobytes()) + deflate.flush()
+    array.id.write_direct_chunk(start + (0,) * values.ndim, content)
+
+
 def read_array(array: h5py.Dataset, index: Any = ()) -> Array:
     values = array[index]
     return values.view(bool) if values.dtype == np.uint8 and "boolean" in array.attrs else values
 
 
-def read_arrays(group: h5py.Group) -> dict[str, Array]:
-    return {name: read_array(array) for name, array in group.items()}
+def read_arrays(group: h5py.Group, *, without: Container[str] = ()) -> dict[str, Array]:
+    """Through h5py's low level, as its objects cost more than reading a small array."""
+    arrays = {}
+    for name in group.id:
+        if name.decode() not in without:
+            array = h5py.h5d.open(group.id, name)
+            values = np.empty(array.shape, array.dtype)
+            array.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+            is_mask = values.dtype == np.uint8 and h5py.h5a.exists(array, b"boolean")
+            arrays[name.decode()] = (values.view(bool) if is_mask else values)[()]
+    return arrays
 
 
 def map_arrays(group: h5py.Group, content: Array) -> dict[str, Array]:

@@ -6,7 +6,13 @@ from typing import Any
 
 from specrec.recognition.matcher import Matcher
 from specrec.scene import Registration
-from specrec.store.objects import Files, stored_enrolments, stored_models, stored_shapes
+from specrec.store.objects import (
+    Files,
+    stored_enrolments,
+    stored_masks,
+    stored_models,
+    stored_shapes,
+)
 
 
 def open_matcher(
@@ -16,10 +22,12 @@ def open_matcher(
     files: Mapping[str, Files],
 ) -> Matcher:
     """`method` has a `class` and its `settings`; `files` has shapes, enrolments and any models."""
+    chosen = resolve_name(method["class"])(**method["settings"])
     return Matcher(
-        resolve_name(method["class"])(**method["settings"]),
+        chosen,
         registration,
         stored_shapes(files["shapes"]),
         stored_enrolments(files["enrolments"], protocol),
-        stored_models(files["models"], protocol) if files["models"] else None,
+        stored_models(files["models"], protocol, chosen) if files["models"] else None,
+        stored_masks(files["shapes"]),
     )

@@ -8,14 +8,17 @@ from typing import Any, TypeVar
 import h5py
 import numpy as np
 
+from specrec.methods.base import Method, Model
 from specrec.scene import Array, Enrolment, Mesh, Picture, Placed, Pose, Shape, Surface
 from specrec.store.hdf5 import (
     map_arrays,
     open_file,
+    read_array,
     read_arrays,
     read_names,
     write_arrays,
     write_names,
+    write_packed,
 )
 
 Value = TypeVar("Value")
@@ -63,17 +66,13 @@ def protocol_group(protocol: str) -> str:
 
 
 def write_shape(group: h5py.Group, shape: Shape, warnings: Sequence[str]) -> None:
-    write_arrays(
-        group.create_group("surface"), vars(shape.surface), compression="gzip", compression_opts=1
-    )
+    write_packed(group.create_group("surface"), vars(shape.surface))
     write_arrays(group, {"landmarks": shape.landmarks, "to_scan": shape.to_scan})
     write_names(group, "warnings", warnings)
     if (mesh := shape.mesh) is not None:
         home = group.create_group("mesh")
         write_arrays(home, {"vertices": mesh.vertices, "is_closed": mesh.is_closed})
-        write_arrays(
-            home, {"faces": mesh.faces}, compression="gzip", compression_opts=1, shuffle=True
-        )
+        write_packed(home, {"faces": mesh.faces})
         write_arrays(home, {"normals": mesh.normals}, axes="vertex, xyz")
         write_arrays(home, {"albedo": mesh.albedo}, axes="vertex, rgb")
 
@@ -89,6 +88,11 @@ def stored_shapes(paths: Files) -> Stored[Shape]:
         )
 
     return Stored(paths, read)
+
+
+def stored_masks(paths: Files) -> Stored[Array]:
+    """Each object's pixels from the front, without the rest of its shape."""
+    return Stored(paths, lambda group: read_array(group["surface/mask"]))
 
 
 def stored_warnings(paths: Files) -> Stored[list[str]]:
@@ -135,16 +139,29 @@ def stored_unaligned(paths: Files) -> Stored[list[str]]:
     return Stored(paths, lambda group: read_names(group, "unaligned"))
 
 
-def write_model(group: h5py.Group, protocol: str, model: Mapping[str, Array]) -> None:
-    write_arrays(group.create_group(protocol_group(protocol)), model)
+def write_models(group: h5py.Group, models: Mapping[str, Model], *, packed: bool) -> None:
+    """An object's model in each protocol. An array that they share is stored once, and linked."""
+    written: dict[tuple, h5py.Dataset] = {}
+    for protocol, model in models.items():
+        home = group.create_group(protocol_group(protocol))
+        for name, array in ((k, np.asarray(v)) for k, v in model.items() if v is not None):
+            content = name, array.dtype, array.shape, array.tobytes()
+            if content in written:
+                home[name] = written[content]
+            else:
+                (write_packed if packed else write_arrays)(home, {name: array})
+                written[content] = home[name]
 
 
-def stored_models(paths: Files, protocol: str) -> Stored[dict[str, Array]]:
-    return Stored(paths, lambda group: read_arrays(group[protocol_group(protocol)]))
+def stored_models(paths: Files, protocol: str, method: Method) -> Stored[Model]:
+    def read(group: h5py.Group) -> Model:
+        return method.restore(read_arrays(group[protocol_group(protocol)], without=method.derived))
+
+    return Stored(paths, read)
 
 
 def _write_placed(group: h5py.Group, placed: Placed) -> None:
-    write_arrays(group.create_group("picture"), vars(placed.picture))
+    write_packed(group.create_group("picture"), vars(placed.picture))
     if placed.pose is not None:
         write_arrays(group.create_group("pose"), vars(placed.pose))
 

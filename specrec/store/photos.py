@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -21,18 +22,22 @@ _NOTES = ("light", "landmarks", "box", "lens", "window")
 _PIXELS_AT_ONCE = 128**3
 
 
-def write_pictures(file: h5py.File, pictures: Iterable[tuple[str, Picture]]) -> None:
+def write_pictures(
+    file: h5py.File, pictures: Iterable[tuple[str, Picture]], *, packed: bool
+) -> None:
     """Write pictures as they come, holding one at a time."""
-    names, sizes, masked = [], [], []
+    names, sizes, masked, gains = [], [], [], []
     notes: dict[str, list[np.ndarray]] = {key: [] for key in _NOTES}
     stacks: dict[str, h5py.Dataset] = {}
     for index, (name, picture) in enumerate(pictures):
         height, width = picture.clipped.shape
-        for key in _IMAGES:
-            if (image := getattr(picture, key)) is None:
+        gains.append(_gain(picture.radiance))
+        radiance = (picture.radiance / gains[-1]).astype(np.float16)
+        for key, image in zip(_IMAGES, (radiance, picture.clipped, picture.mask), strict=True):
+            if image is None:
                 continue
             if key not in stacks:
-                stacks[key] = _create_stack(file, key, image)
+                stacks[key] = _create_stack(file, key, image, packed or image.dtype == bool)
             stack = stacks[key]
             stack.resize(np.maximum(stack.shape, (index + 1, *image.shape)))
             if image.any():  # a chunk that is never written takes no room, and reads as zeros
@@ -45,7 +50,7 @@ def write_pictures(file: h5py.File, pictures: Iterable[tuple[str, Picture]]) -> 
     for stack in stacks.values():
         stack.resize((len(names), *stacks["radiance"].shape[1 : stack.ndim]))
     write_names(file, "photos", names)
-    columns = {"size": sizes, "has_mask": masked, **notes}
+    columns = {"size": sizes, "has_mask": masked, "gain": gains, **notes}
     write_arrays(file, columns, leading="photo")
 
 
@@ -92,7 +97,15 @@ def read_picture_named(paths: Sequence[Path], name: str) -> Picture:
     raise KeyError(name)
 
 
-def _create_stack(file: h5py.File, key: str, image: np.ndarray) -> h5py.Dataset:
+def _gain(radiance: np.ndarray) -> np.float32:
+    """The power of two that brings a photo within the range of float16."""
+    exponent = np.frexp(radiance.max())[1]
+    return np.ldexp(np.float32(1), 0 if -6 <= exponent <= 15 else max(exponent - 15, -126))
+
+
+def _create_stack(file: h5py.File, key: str, image: np.ndarray, packed: bool) -> h5py.Dataset:
+    # Not shuffled: the few levels of an 8-bit photo repeat as whole values.
+    layout: dict[str, Any] = {"compression": "gzip", "compression_opts": 1} if packed else {}
     return create_array(
         file,
         key,
@@ -101,11 +114,12 @@ def _create_stack(file: h5py.File, key: str, image: np.ndarray) -> h5py.Dataset:
         leading="photo",
         maxshape=(None, None, None, *image.shape[2:]),
         chunks=(1, *np.minimum(image.shape, 128)),
+        **layout,
     )
 
 
 def _read_run(file: h5py.File, run: slice) -> list[Picture]:
-    keys = (*_IMAGES, "size", "has_mask", *_NOTES)
+    keys = (*_IMAGES, "size", "has_mask", "gain", *_NOTES)
     arrays = {key: read_array(file[key], run) for key in keys if key in file}
 
     def picture(index: int) -> Picture:
@@ -116,6 +130,9 @@ def _read_run(file: h5py.File, run: slice) -> list[Picture]:
 
         mask = image("mask") if arrays["has_mask"][index] else None
         notes = {key: arrays[key][index] for key in _NOTES if key in arrays}
-        return Picture(image("radiance"), image("clipped"), mask, **notes)
+        radiance = image("radiance").astype(np.float32)
+        if "gain" in arrays and arrays["gain"][index] != 1:
+            radiance *= arrays["gain"][index]
+        return Picture(radiance, image("clipped"), mask, **notes)
 
     return [picture(index) for index in range(len(arrays["size"]))]

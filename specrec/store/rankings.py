@@ -10,19 +10,22 @@ import numpy as np
 
 from specrec.recognition.ranking import Ranking
 from specrec.recognition.whereabouts import Whereabouts
+from specrec.rounding import to_steps
 from specrec.scene import Array
 from specrec.store.hdf5 import (
+    COMPRESSED,
     create_array,
     open_file,
     read_array,
     read_names,
     write_arrays,
+    write_chunk,
     write_names,
 )
 from specrec.store.objects import protocol_group
 
 _EVIDENCE = ("lighting", "light", "highlights", "residual")
-_COMPRESSED: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+_RESIDUAL_STEP = 0.25  # of its mean size, which adds at most 0.5% to its variance
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ class RankingWriter:
             key: np.repeat([each], len(photos), axis=0) for key, each in nowhere.items()
         }
         self._confidence = np.full(len(photos), np.nan)
-        self._arrays: dict[str, h5py.Dataset] = {}
+        self._vectors: dict[str, Array] = {}
+        self._images: dict[str, h5py.Dataset] = {}
 
     def add(self, photo: int, ranking: Ranking) -> None:
         for key, values in vars(ranking.whereabouts).items():
@@ -79,31 +83,37 @@ class RankingWriter:
             self._scores[photo, rank] = candidate.score
             for name in _EVIDENCE if rank < self._evidence else ():
                 if (values := getattr(candidate.explanation, name)) is not None:
-                    array = self._array(name, values)
-                    values = values.astype(array.dtype, copy=False)
-                    array[photo, rank] = _rounded(values) if name == "residual" else values
+                    self._keep(name, (photo, rank), values)
 
     def close(self) -> None:
         self._group.create_dataset("objects", data=self._objects, dtype=h5py.string_dtype())
-        write_arrays(self._group, {"scores": self._scores}, leading="photo, rank")
+        write_arrays(self._group, {"scores": self._scores, **self._vectors}, leading="photo, rank")
         write_arrays(self._group, {"confidence": self._confidence, **self._places}, leading="photo")
         write_names(self._group, "verdicts", self._verdicts)
         write_names(self._group, "reasons", self._reasons)
 
-    def _array(self, name: str, values: Array) -> h5py.Dataset:
-        if name not in self._arrays:
-            shape = (len(self._objects), self._evidence, *values.shape)
-            dtype = bool if values.dtype == bool else np.float32
-            layout = {"chunks": (1, 1, *values.shape), **_COMPRESSED} if values.ndim > 1 else {}
-            self._arrays[name] = create_array(
-                self._group, name, shape, dtype, leading="photo, rank", **layout
+    def _keep(self, name: str, cell: tuple[int, int], values: Array) -> None:
+        values = values if values.dtype == bool else values.astype(np.float32, copy=False)
+        shape = (len(self._objects), self._evidence, *values.shape)
+        if values.ndim < 2:
+            if name not in self._vectors:
+                self._vectors[name] = np.zeros(shape, values.dtype)
+            self._vectors[name][cell] = values
+            return
+        if name not in self._images:
+            layout: dict[str, Any] = {"chunks": (1, 1, *values.shape), **COMPRESSED}
+            self._images[name] = create_array(
+                self._group, name, shape, values.dtype, leading="photo, rank", **layout
             )
-        return self._arrays[name]
+        if (image := self._images[name]).shape != shape:
+            raise ValueError(f"each {name} must be {image.shape[2:]}, not {values.shape}")
+        values = _rounded(values) if name == "residual" else values
+        write_chunk(image, cell, values.astype(image.dtype, copy=False))
 
 
-def _rounded(values: Array) -> Array:
-    """Float32 to 8 significant bits. The rest is noise, which does not compress."""
-    return ((values.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+def _rounded(residual: Array) -> Array:
+    sizes = np.abs(residual[np.isfinite(residual) & (residual != 0)])
+    return to_steps(residual, _RESIDUAL_STEP * sizes.mean()) if len(sizes) else residual
 
 
 def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> dict[str, Any] | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from specrec.recognition.proposals import Proposal
 from specrec.scene import Region
-from specrec.store.hdf5 import open_file, read_names, write_arrays, write_names
+from specrec.store.hdf5 import open_file, read_names, write_arrays, write_names, write_packed
 
 
 def write_proposals(file: h5py.File, photos: Sequence[str], proposals: Iterable[Proposal]) -> None:
@@ -26,9 +26,7 @@ def write_proposals(file: h5py.File, photos: Sequence[str], proposals: Iterable[
                 leading="region",
             )
             weights = np.concatenate([each.weight.ravel() for each in regions])
-            write_arrays(
-                group, {"weights": weights}, compression="gzip", compression_opts=1, shuffle=True
-            )
+            write_packed(group, {"weights": weights})
     write_names(file, "advice", advice)
 
 

@@ -125,7 +125,7 @@ def with_alpha(pixels):
 
 
 TWELVE_BIT_PPM = b"P6\n# camera\n64 48\n4095\n" + np.round(SCENE * 4095).astype(">u2").tobytes()
-DEEP, SHALLOW, LOSSY = 2e-4, 5e-3, 0.03
+DEEP, SHALLOW, LOSSY = 4e-4, 5e-3, 0.03
 WRITERS = {
     "8.png": (pillow("RGB"), SHALLOW),
     "UPPER.PNG": (pillow("RGB"), SHALLOW),

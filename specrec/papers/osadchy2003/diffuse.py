@@ -3,9 +3,11 @@
 import numpy as np
 
 from specrec.lighting.basis import harmonic_basis
+from specrec.rounding import to_bits
 from specrec.scene import Array
 
 _SMALLEST_EIGENVALUE = 1e-12  # of the largest; below it lies only the normals' rounding
+_BASIS_BITS = 16  # finer than any scan, and a third less to store
 
 
 def harmonic_subspace(normals: Array, albedo: Array) -> tuple[Array, Array]:
@@ -19,7 +21,7 @@ def harmonic_subspace(normals: Array, albedo: Array) -> tuple[Array, Array]:
     values, vectors = np.linalg.eigh(images.T @ images)
     spanned = values > max(_SMALLEST_EIGENVALUE * values[-1], 1e-60)
     to_lighting = (vectors * spanned / np.sqrt(np.where(spanned, values, 1))).T
-    return (to_lighting @ images.T).astype(np.float32), to_lighting
+    return to_bits((to_lighting @ images.T).astype(np.float32), _BASIS_BITS), to_lighting
 
 
 def light_estimator(normals: Array, to_lighting: Array) -> Array:

@@ -14,6 +14,7 @@ from specrec.methods.comparison import contrast_with_backdrop, coverage, inner_m
 from specrec.papers.shirdhonkar2005.problem import MAX_ORDER, NormalEquations, Solution
 from specrec.papers.shirdhonkar2005.reflectance import estimate_reflectance
 from specrec.papers.shirdhonkar2005.search import search
+from specrec.rounding import to_steps
 from specrec.scene import Array, GalleryObject, Photos
 
 WORST = 1e9
@@ -22,12 +23,14 @@ WORST = 1e9
 # Lighting that needs to be 10⁴ times brighter than it appears fits only the scan's noise. Normals
 # in a narrow cap would admit it without limit, and leave the minimum undefined.
 _RIDGE = 1e-8
+_STORED_STEPS = 50  # so the stored basis is within 1% of each harmonic's largest value
 
 
 class HarmonicMethod(Method):
     """Score an object by the least error that any admissible lighting leaves."""
 
     needs = "albedo or reference"
+    derived = ("basis",)  # at order 8 it outweighs all else that a run stores
 
     @dataclass(frozen=True)
     class Settings:
@@ -40,6 +43,13 @@ class HarmonicMethod(Method):
 
     def prepare(self, item: GalleryObject) -> Model:
         return prepare_model(item, self.settings.order, item.mirror)
+
+    def condense(self, model: Model) -> Model:
+        largest = np.abs(model["basis"]).max(axis=0, initial=0)
+        return model | {"basis": to_steps(model["basis"], largest / _STORED_STEPS)}
+
+    def restore(self, stored: Model) -> Model:
+        return stored | {"basis": _basis(stored, order_of(len(stored["gram"])))}
 
     def solve(self, problem: NormalEquations, ceilings: Array) -> Solution:
         """Fit the lighting. An image may be given up once its lower bound passes its ceiling."""
@@ -114,16 +124,20 @@ def prepare_model(item: GalleryObject, order: int, mirror: float | None) -> Mode
         reference = item.references[fullest]
         image, usable, view = reference.grey()[0][mask], seen[fullest], reference.views[0]
     albedo, mirror = estimate_reflectance(normals, image, usable, view, albedo, mirror)
-    basis = harmonic_basis(normals, albedo, order, mirror).astype(np.float32)
-    rounded = basis.astype(np.float64)
-    return {
+    model = {
         "mask": mask,
         "normals": normals,
         "albedo": albedo.astype(np.float32),
         "mirror": np.array(mirror, np.float32),
-        "basis": basis,
-        "gram": rounded.T @ rounded,
     }
+    basis = _basis(model, order)
+    rounded = basis.astype(np.float64)
+    return model | {"basis": basis, "gram": rounded.T @ rounded}
+
+
+def _basis(model: Model, order: int) -> Array:
+    basis = harmonic_basis(model["normals"], model["albedo"], order, float(model["mirror"]))
+    return basis.astype(np.float32)
 
 
 class _Frames:
