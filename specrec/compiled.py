@@ -14,6 +14,7 @@ import numba
 from llvmlite.binding import get_host_cpu_name
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 # Reordering lets sums vectorise. NaN and infinity keep their meaning.
@@ -38,6 +39,12 @@ class _Cache(FunctionCache):
         files = sorted({each.py_func.__code__.co_filename for each in kernels})
         sources = b"".join(Path(each).read_bytes() for each in files)
         return *super()._index_key(sig, codegen), hashlib.sha256(sources).hexdigest()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba would first import all that compiling needs, which costs each job 0.3 s."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full quota costs only the next process's time

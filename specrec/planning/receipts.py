@@ -27,6 +27,7 @@ class Receipt:
     log: str
     seconds: float
     peak_mb: float
+    recipe: str = ""  # a digest of the keys of this job and all before it, whatever their members
 
 
 def receipt_file(results: Path, output: str) -> Path:

@@ -172,7 +172,7 @@ class RecognitionJobs(JobList):
         ):  # there each pose has a model of its own
             for block in self._blocks:
                 cost = self._costs.preparing(len(block.members) * len(protocols))
-                add("prepare_models", cost, {}, block=block.name)
+                add("prepare_models", cost, {}, members=block.members, block=block.name)
         explained = max(kind(**variant.settings).shortlist, config.evidence)
         kept = {"top": config.top, "evidence": min(config.evidence, config.top)}
         for batch in self._batches:

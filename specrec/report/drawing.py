@@ -15,7 +15,8 @@ _LAMP = unit(np.array([-0.4, 0.5, 0.8]))
 def white_level(image: Array) -> float:
     """A level that shows shading well and lets only highlights clip."""
     lit = image[image > 0]
-    return float(np.percentile(lit, 99)) if len(lit) else 1.0
+    place = 99 * len(lit) // 100  # np.percentile costs several times as much for a thumbnail
+    return float(np.partition(lit, place)[place]) if len(lit) else 1.0
 
 
 def display(image: Array, white: float | None = None) -> Array:

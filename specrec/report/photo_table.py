@@ -1,7 +1,7 @@
 """Every answer of a dataset, packed for the script that lists them on the page."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +34,7 @@ class Answers:
 def pack_photos(
     answers: Answers,
     sources: Mapping[str, Any],
-    shots: Iterable[Shot],
+    shots: Callable[[set[str]], Iterable[Shot]],
     shapes: Mapping[str, Shape],
 ) -> dict[str, Any]:
     """`sources` has the sheet's `photos` and `corrections`. Texts in `rows` index `words`."""
@@ -90,7 +90,7 @@ def _pack_rows(
 def _illustrate(
     photos: Mapping[str, dict[str, Any]],
     answers: Answers,
-    shots: Iterable[Shot],
+    shots: Callable[[set[str]], Iterable[Shot]],
     shapes: Mapping[str, Shape],
     side: int,
 ) -> None:
@@ -111,11 +111,9 @@ def _illustrate(
     for row in () if answers.detections is None else answers.detections.itertuples():
         found[row.query].append(row)
 
-    for name, picture, poses in shots:
-        photo = photos.get(name)
-        if photo is None or name not in boxes:
-            continue
-        is_scene = answers.detections is not None
+    is_scene = answers.detections is not None
+    for name, picture, poses in shots(set(boxes) if is_scene else shown):
+        photo = photos[name]
         if is_scene:
             photo["found"] = _pack_detections(picture, found[name])
         if name not in shown:

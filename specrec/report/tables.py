@@ -1,8 +1,11 @@
 """Tables as CSV, Markdown, LaTeX and plain text. Users' text stays text in each."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Collection
 
+import numpy as np
 import pandas as pd
 
 _LATEX_SPECIALS = str.maketrans(
@@ -32,12 +35,24 @@ def to_csv(table: pd.DataFrame, *, numbers: Collection[str] = ()) -> str:
 
     The columns named in `numbers` hold several numbers in each cell, and no user's text.
     """
-    guarded = {
-        title: column.astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
-        for title, column in table.items()
-        if not pd.api.types.is_numeric_dtype(column) and title not in numbers
-    }
-    return table.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    stream = io.StringIO()
+    columns = [_cells(column, guarded=title not in numbers) for title, column in table.items()]
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(table.columns)
+    writer.writerows(zip(*columns, strict=True))
+    return stream.getvalue()
+
+
+def _cells(column: pd.Series, *, guarded: bool) -> list[str]:
+    """Each distinct value is formatted once, where pandas would format every cell."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, str):
+            return "'" * (guarded and value.startswith(tuple("=+-@\t\r"))) + value
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+    codes, values = column.factorize()
+    return np.array([*map(cell, values.tolist()), ""], object)[codes].tolist()  # -1 is missing
 
 
 def to_text(table: pd.DataFrame) -> str:

@@ -10,9 +10,10 @@ from specrec.files.pictures import read_picture
 from specrec.pose.settings import AlignmentSettings
 from specrec.recognition.references import refuse_blank
 from specrec.scene import Array, Enrolment, Picture, Placed, Pose, Shape
+from specrec.stages.blocks import unmade_objects
 from specrec.stages.task import Task
 from specrec.store.hdf5 import write_names
-from specrec.store.objects import create_object_groups, stored_shapes, write_enrolment
+from specrec.store.objects import stored_shapes, write_enrolment
 
 if TYPE_CHECKING:  # a rig's jobs do not wait for the pose code
     from specrec.recognition.proposals import Proposer
@@ -26,7 +27,7 @@ def run(task: Task) -> None:
 
         proposer = Proposer(task.options.registration, task.settings["segmenter"])
     with task.create() as file:
-        for name, group in create_object_groups(file, list(task.job.sources)).items():
+        for name, group in unmade_objects(task, file):
             placer = _Placer(task, shapes[name], proposer)
             try:
                 write_enrolment(group, placer.enrol(task.job.sources[name]), placer.search)

@@ -12,7 +12,7 @@ def run(task: Task) -> None:
     options, photos = task.options, task.inputs("photos")
     files = task.objects("shapes"), task.objects("enrolments")
     aligner = open_aligner(*files, options.registration, task.settings["alignment"])
-    pictures = (picture for _, run in read_pictures(photos) for picture in run)
+    pictures = (picture for _, picture in read_pictures(photos))
     proposals, queries = read_proposals(*task.inputs("regions")), []
     for name, picture, proposal in zip(read_photo_names(photos), pictures, proposals, strict=True):
         targets = task.job.sources.get(name)

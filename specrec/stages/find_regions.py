@@ -9,7 +9,7 @@ from specrec.store.regions import write_proposals
 def run(task: Task) -> None:
     options, photos = task.options, task.inputs("photos")
     proposer = Proposer(options.registration, task.settings["segmenter"])
-    pictures = (picture for _, run in read_pictures(photos) for picture in run)
+    pictures = (picture for _, picture in read_pictures(photos))
     proposals = (proposer.propose(each, everything=options.find == "all") for each in pictures)
     with task.create() as file:
         write_proposals(file, read_photo_names(photos), proposals)

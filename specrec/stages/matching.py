@@ -10,6 +10,8 @@ from specrec.store.matchers import open_matcher
 from specrec.store.photos import read_photo_names, read_pictures
 from specrec.store.tiles import Query, read_queries
 
+_PIXELS_AT_ONCE = 128**3
+
 
 def matchers(task: Task) -> Iterator[tuple[str, Matcher]]:
     """The job's method in each of its protocols."""
@@ -28,16 +30,11 @@ def queries_of(task: Task) -> list[Query]:
 
 def with_pictures(task: Task, queries: Sequence[Query]) -> Iterator[tuple[slice, list[Picture]]]:
     """Runs of the queries, which are in their photos' order, and the picture of each."""
-    photos, counts, done = (
-        read_photo_names(task.inputs("photos")),
-        Counter(each.photo for each in queries),
-        0,
-    )
-    for rows, pictures in read_pictures(task.inputs("photos")):
-        run = [
-            each
-            for name, each in zip(photos[rows], pictures, strict=True)
-            for _ in range(counts[name])
-        ]
-        yield slice(done, done + len(run)), run
-        done += len(run)
+    counts, done, pixels = Counter(each.photo for each in queries), 0, 0
+    run: list[Picture] = []
+    for name, picture in read_pictures(task.inputs("photos"), counts):
+        run += [picture] * counts[name]
+        pixels += picture.clipped.size
+        if pixels >= _PIXELS_AT_ONCE or done + len(run) == len(queries):
+            yield slice(done, done + len(run)), run
+            run, done, pixels = [], done + len(run), 0

@@ -5,14 +5,15 @@ from dataclasses import replace
 from specrec.dataset.model import ScanFile, restore
 from specrec.errors import InputError, capped
 from specrec.files.shapes import read_shape
+from specrec.stages.blocks import unmade_objects
 from specrec.stages.task import Task
-from specrec.store.objects import create_object_groups, write_shape
+from specrec.store.objects import write_shape
 
 
 def run(task: Task) -> None:
     problems = []
     with task.create() as file:
-        for name, group in create_object_groups(file, list(task.job.sources)).items():
+        for name, group in unmade_objects(task, file):
             fields, material = task.job.sources[name]
             scan, options = restore(ScanFile, fields), replace(task.options, material=material)
             warnings: list[str] = []

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -23,8 +24,8 @@ from specrec.scene import Array
 from specrec.stages.task import Task
 from specrec.store.hdf5 import open_file
 from specrec.store.objects import stored_shapes
-from specrec.store.photos import read_photo_names, read_picture_named, read_pictures
-from specrec.store.rankings import StoredRankings, read_rankings
+from specrec.store.photos import read_picture_named, read_pictures
+from specrec.store.rankings import read_leaders, read_rankings
 from specrec.store.regions import read_regions_of
 from specrec.store.tables import read_table
 from specrec.store.tiles import read_poses_of, read_queries
@@ -77,39 +78,36 @@ def run(task: Task) -> None:
     ranked = predictions.assign(ranked=_ranked(task, predictions))
     answers = Answers(ranked, detections, problems, findings.featured)
     known = {key: about[key] for key in ("dataset", "is_demo")}
-    photos = known | pack_photos(answers, task.job.sources, _shots(task), shapes)
+    photos = known | pack_photos(answers, task.job.sources, partial(_shots, task), shapes)
     write_text(section, json.dumps(known | parts | {"photos": photos}))
 
 
-def _rankings(task: Task, protocol: str, method: str, batch: str) -> StoredRankings:
-    paths = task.inputs("rankings", batch)
-    (path,) = (path for path in paths if path.parts[-3] == method_folder(method))
-    return read_rankings(path, protocol)
+def _rankings_file(task: Task, method: str, batch: str) -> Path:
+    return task.folder / "methods" / method_folder(method) / "rankings" / f"{batch}.h5"
 
 
 def _ranked(task: Task, predictions: pd.DataFrame) -> pd.Series:
     """Each answer followed by its runners-up."""
-    ranked: dict[int, list[str]] = {}
-    for key, rows in predictions.groupby(["protocol", "method", "batch"], observed=True):
-        stored = _rankings(task, *key)
-        firsts = {
-            (query, names[0]): [name for name in names[:_RANKED] if name]
-            for query, names in zip(stored.photos, stored.objects.tolist(), strict=True)
-        }
-        pairs = zip(rows["query"], rows["predicted"], strict=True)
-        ranked.update(zip(rows.index, map(firsts.__getitem__, pairs), strict=True))
-    return pd.Series(ranked, dtype=object)
+    ranked: list[list[str]] = [[]] * len(predictions)
+    answers = list(
+        zip(predictions["query"].tolist(), predictions["predicted"].tolist(), strict=True)
+    )
+    groups = predictions.groupby(["protocol", "method", "batch"], observed=True).indices
+    for (protocol, method, batch), rows in groups.items():
+        stored = read_leaders(_rankings_file(task, method, batch), protocol)
+        firsts = {(query, names[0]): names[:_RANKED] for query, names in stored}
+        for row in rows.tolist():
+            ranked[row] = list(filter(None, firsts[answers[row]]))
+    return pd.Series(ranked, predictions.index, object)
 
 
-def _shots(task: Task) -> Iterator[Shot]:
+def _shots(task: Task, wanted: set[str]) -> Iterator[Shot]:
     for path in task.inputs("photos"):
-        retired = set(task.job.sources["retired"][path.stem])
         queries = (each for file in task.inputs("poses", path.stem) for each in read_queries(file))
         poses = {each.photo: each.poses or {} for each in queries}
-        pictures = (picture for _, run in read_pictures([path]) for picture in run)
-        for name, picture in zip(read_photo_names([path]), pictures, strict=True):
-            if name not in retired:
-                yield name, picture, poses.get(name, {})
+        live = wanted.difference(task.job.sources["retired"][path.stem])
+        for name, picture in read_pictures([path], live):
+            yield name, picture, poses.get(name, {})
 
 
 def _scenes(
@@ -120,7 +118,7 @@ def _scenes(
     firsts, scenes = own.drop_duplicates("query"), []
     for row in firsts[:: max(1, len(firsts) // _SCENES)][:_SCENES].itertuples():
         believed = own[(own["query"] == row.query) & (own["protocol"] == row.protocol)]
-        stored = _rankings(task, row.protocol, method, row.batch)
+        stored = read_rankings(_rankings_file(task, method, row.batch), row.protocol)
         picture = read_picture_named(task.inputs("photos", row.batch), row.query)
         queries = [each for path in task.inputs("poses", row.batch) for each in read_queries(path)]
         answers = []

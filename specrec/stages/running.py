@@ -23,19 +23,22 @@ def run_job(results: Path, job_file: Path, inputs: dict[str, list[Path]]) -> Rec
     home.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(PARTIAL_SUFFIX, ".", home) as staging:
         drafts = {output: Path(staging, Path(output).name) for output in job.outputs}
-        task = Task(results, job, inputs, list(drafts.values()))
-        stamps = _stamps(task)
+        behind = _receipts_of(results, inputs)
+        recipe = digest_value([job.key, [each and each.recipe for each in behind.values()]])
+        task = Task(results, job, inputs, list(drafts.values()), recipe)
+        stamps = _stamps(behind)
         import_module(f"specrec.stages.{job.rule}").run(task)
 
         # A job may wait long in a queue, and may even outlive the run that planned it.
         found = digest_files(map(Path, job.digests))
         changed = [path for path, was in job.digests.items() if found.get(Path(path), "") != was]
-        if changed or stamps != _stamps(task) or Job.read(job_file).key != job.key:
+        is_stale = stamps != _stamps(_receipts_of(results, inputs))
+        if changed or is_stale or Job.read(job_file).key != job.key:
             what = changed[0] if changed else f"An input of {job.name}"
             raise InputError(f"{what} changed during the run. Run the same command again.")
 
         written = drafts | {task.relative(path): path for path in task.companions}
-        receipt = _receipt(job, stamps, written)
+        receipt = _receipt(task, stamps, written)
         for output, draft in drafts.items():
             flush(draft)
             write_text(receipt_file(results, output), json.dumps(vars(receipt)))
@@ -45,14 +48,17 @@ def run_job(results: Path, job_file: Path, inputs: dict[str, list[Path]]) -> Rec
     return receipt
 
 
-def _stamps(task: Task) -> dict[str, str]:
-    names = (task.relative(path) for paths in task.named_inputs.values() for path in paths)
-    receipts = {name: read_receipt(task.results, name) for name in names}
+def _receipts_of(results: Path, inputs: dict[str, list[Path]]) -> dict[str, Receipt | None]:
+    names = (str(path.relative_to(results)) for paths in inputs.values() for path in paths)
+    return {name: read_receipt(results, name) for name in names}
+
+
+def _stamps(receipts: dict[str, Receipt | None]) -> dict[str, str]:
     return {name: receipt.stamp if receipt else "" for name, receipt in receipts.items()}
 
 
-def _receipt(job: Job, stamps: dict[str, str], written: dict[str, Path]) -> Receipt:
-    unit = 2**20 if sys.platform == "darwin" else 2**10
+def _receipt(task: Task, stamps: dict[str, str], written: dict[str, Path]) -> Receipt:
+    job, unit = task.job, 2**20 if sys.platform == "darwin" else 2**10
     return Receipt(
         job.rule,
         job.wildcards,
@@ -65,4 +71,5 @@ def _receipt(job: Job, stamps: dict[str, str], written: dict[str, Path]) -> Rece
         job.log,
         time.process_time(),
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit,
+        task.recipe,
     )

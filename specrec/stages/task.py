@@ -21,6 +21,7 @@ class Task:
     job: Job
     named_inputs: dict[str, list[Path]]  # as the rule names them
     outputs: list[Path]  # in the rule's order; they move into place once the stage has returned
+    recipe: str = ""  # as its receipt will have it
     companions: list[Path] = field(default_factory=list)  # other files that the outputs rest on
 
     @property

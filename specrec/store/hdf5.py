@@ -142,16 +142,17 @@ def read_array(array: h5py.Dataset, index: Any = ()) -> Array:
 
 
 def read_arrays(group: h5py.Group, *, without: Container[str] = ()) -> dict[str, Array]:
+    names = (name for name in group.id if name.decode() not in without)
+    return {name.decode(): _read_whole(group, name) for name in names}
+
+
+def _read_whole(group: h5py.Group, name: bytes) -> Array:
     """Through h5py's low level, as its objects cost more than reading a small array."""
-    arrays = {}
-    for name in group.id:
-        if name.decode() not in without:
-            array = h5py.h5d.open(group.id, name)
-            values = np.empty(array.shape, array.dtype)
-            array.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
-            is_mask = values.dtype == np.uint8 and h5py.h5a.exists(array, b"boolean")
-            arrays[name.decode()] = (values.view(bool) if is_mask else values)[()]
-    return arrays
+    array = h5py.h5d.open(group.id, name)
+    values = np.empty(array.shape, array.dtype)
+    array.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+    is_mask = values.dtype == np.uint8 and h5py.h5a.exists(array, b"boolean")
+    return (values.view(bool) if is_mask else values)[()]
 
 
 def map_arrays(group: h5py.Group, content: Array) -> dict[str, Array]:
@@ -162,10 +163,17 @@ def map_arrays(group: h5py.Group, content: Array) -> dict[str, Array]:
     }
 
 
-def write_names(group: h5py.Group, name: str, names: Iterable[str]) -> None:
-    """Users' names are kept as data, since any character may occur in them."""
-    group.create_dataset(name, data=np.array(list(names), object), dtype=h5py.string_dtype())
+def write_names(group: h5py.Group, name: str, names: Iterable[str] | Array) -> None:
+    """Users' names are kept as data, since any character may occur in them.
+
+    They are padded to one length, which reads many times faster, and compresses.
+    """
+    texts = names if isinstance(names, np.ndarray) else np.array(list(names), object)
+    coded = [text.encode() for text in texts.flat]
+    dtype = h5py.string_dtype(length=max(map(len, coded), default=0) or 1)
+    write_packed(group, {name: np.array(coded, dtype).reshape(texts.shape)})
 
 
 def read_names(group: h5py.Group, name: str) -> list[str]:
-    return group[name].asstr()[()].tolist()
+    """In one list, whatever the array's shape."""
+    return list(map(bytes.decode, _read_whole(group, name.encode()).ravel().tolist()))

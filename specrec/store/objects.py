@@ -55,11 +55,6 @@ class Stored(Mapping[str, Value]):
         return len(self._places)
 
 
-def create_object_groups(file: h5py.File, names: Sequence[str]) -> dict[str, h5py.Group]:
-    write_names(file, "objects", names)
-    return {name: file.create_group(str(index)) for index, name in enumerate(names)}
-
-
 def protocol_group(protocol: str) -> str:
     """A group's name for a protocol, whose own name may hold a slash or be a dot."""
     return "protocol=" + protocol.replace("%", "%25").replace("/", "%2F")

@@ -1,25 +1,24 @@
 """Files of linear pictures. Pictures differ in size, so each fills a corner of a sparse stack."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
-from specrec.scene import Picture
+from specrec.scene import Array, Picture
 from specrec.store.hdf5 import (
     create_array,
     open_file,
-    read_array,
+    read_arrays,
     read_names,
-    write_arrays,
     write_names,
+    write_packed,
 )
 
 _IMAGES = ("radiance", "clipped", "mask")
 _NOTES = ("light", "landmarks", "box", "lens", "window")
-_PIXELS_AT_ONCE = 128**3
 
 
 def write_pictures(
@@ -51,7 +50,7 @@ def write_pictures(
         stack.resize((len(names), *stacks["radiance"].shape[1 : stack.ndim]))
     write_names(file, "photos", names)
     columns = {"size": sizes, "has_mask": masked, "gain": gains, **notes}
-    write_arrays(file, columns, leading="photo")
+    write_packed(file, columns, leading="photo")
 
 
 def write_unreadable(file: h5py.File, problems: dict[str, str]) -> None:
@@ -73,28 +72,21 @@ def read_photo_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def read_pictures(paths: Sequence[Path]) -> Iterator[tuple[slice, list[Picture]]]:
-    """Yield the pictures in runs of bounded memory, each with its place among them all."""
-    done = 0
+def read_pictures(
+    paths: Sequence[Path], only: Container[str] | None = None
+) -> Iterator[tuple[str, Picture]]:
+    """Yield the pictures one at a time, with their names."""
     for path in paths:
         with open_file(path) as file:
-            count = len(file["photos"])
-            if count == 0:
-                continue
-            step = max(1, _PIXELS_AT_ONCE // int(np.prod(file["clipped"].shape[1:])))
-            for start in range(0, count, step):
-                pictures = _read_run(file, slice(start, start + step))
-                yield slice(done, done + len(pictures)), pictures
-                done += len(pictures)
+            stacks = {key: file[key] for key in _IMAGES if key in file}
+            columns = read_arrays(file, without=[*_IMAGES, "photos", "unreadable", "problems"])
+            for row, name in enumerate(read_names(file, "photos")):
+                if only is None or name in only:
+                    yield name, _read_picture(stacks, columns, row)
 
 
 def read_picture_named(paths: Sequence[Path], name: str) -> Picture:
-    for path in paths:
-        with open_file(path) as file:
-            if name in (names := read_names(file, "photos")):
-                index = names.index(name)
-                return _read_run(file, slice(index, index + 1))[0]
-    raise KeyError(name)
+    return dict(read_pictures(paths, {name}))[name]
 
 
 def _gain(radiance: np.ndarray) -> np.float32:
@@ -118,21 +110,12 @@ def _create_stack(file: h5py.File, key: str, image: np.ndarray, packed: bool) ->
     )
 
 
-def _read_run(file: h5py.File, run: slice) -> list[Picture]:
-    keys = (*_IMAGES, "size", "has_mask", "gain", *_NOTES)
-    arrays = {key: read_array(file[key], run) for key in keys if key in file}
-
-    def picture(index: int) -> Picture:
-        height, width = arrays["size"][index]
-
-        def image(key: str) -> np.ndarray:
-            return np.ascontiguousarray(arrays[key][index, :height, :width])
-
-        mask = image("mask") if arrays["has_mask"][index] else None
-        notes = {key: arrays[key][index] for key in _NOTES if key in arrays}
-        radiance = image("radiance").astype(np.float32)
-        if "gain" in arrays and arrays["gain"][index] != 1:
-            radiance *= arrays["gain"][index]
-        return Picture(radiance, image("clipped"), mask, **notes)
-
-    return [picture(index) for index in range(len(arrays["size"]))]
+def _read_picture(stacks: dict[str, h5py.Dataset], columns: dict[str, Array], row: int) -> Picture:
+    height, width = columns["size"][row].tolist()
+    corner = np.s_[row, :height, :width]
+    radiance = stacks["radiance"][corner].astype(np.float32)
+    if "gain" in columns and columns["gain"][row] != 1:
+        radiance *= columns["gain"][row]
+    mask = stacks["mask"][corner].view(bool) if columns["has_mask"][row] else None
+    notes = {key: columns[key][row] for key in _NOTES if key in columns}
+    return Picture(radiance, stacks["clipped"][corner].view(bool), mask, **notes)

@@ -1,6 +1,6 @@
 """Files with each photo's best objects, its verdict, and the evidence for the best of them."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from specrec.store.hdf5 import (
     create_array,
     open_file,
     read_array,
+    read_arrays,
     read_names,
     write_arrays,
     write_chunk,
     write_names,
+    write_packed,
 )
 from specrec.store.objects import protocol_group
 
@@ -41,7 +43,9 @@ class StoredRankings:
     R: Array
     t: Array
 
-    def without(self, photos: Container[str]) -> "StoredRankings":
+    def without(self, photos: Collection[str]) -> "StoredRankings":
+        if not photos:
+            return self
         rows = [row for row, photo in enumerate(self.photos) if photo not in photos]
         columns: Any = (
             [column[row] for row in rows] if isinstance(column, list) else column[rows]
@@ -86,9 +90,9 @@ class RankingWriter:
                     self._keep(name, (photo, rank), values)
 
     def close(self) -> None:
-        self._group.create_dataset("objects", data=self._objects, dtype=h5py.string_dtype())
+        write_names(self._group, "objects", self._objects)
         write_arrays(self._group, {"scores": self._scores, **self._vectors}, leading="photo, rank")
-        write_arrays(self._group, {"confidence": self._confidence, **self._places}, leading="photo")
+        write_packed(self._group, {"confidence": self._confidence, **self._places}, leading="photo")
         write_names(self._group, "verdicts", self._verdicts)
         write_names(self._group, "reasons", self._reasons)
 
@@ -134,11 +138,19 @@ def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> di
 def read_rankings(path: Path, protocol: str) -> StoredRankings:
     with open_file(path) as file:
         group = file[protocol_group(protocol)]
-        return StoredRankings(
-            read_names(group, "photos"),
-            group["objects"].asstr()[()],
-            group["scores"][()],
-            read_names(group, "verdicts"),
-            read_names(group, "reasons"),
-            *(group[key][()] for key in ("confidence", "box", "intrinsics", "R", "t")),
-        )
+        texts: dict[str, Any] = {
+            key: read_names(group, key) for key in ("photos", "verdicts", "reasons")
+        }
+        arrays: dict[str, Any] = read_arrays(group, without=[*texts, "objects", *_EVIDENCE])
+        return StoredRankings(objects=_objects(group), **texts, **arrays)
+
+
+def read_leaders(path: Path, protocol: str) -> list[tuple[str, list[str]]]:
+    """Only each row's photo and objects."""
+    with open_file(path) as file:
+        group = file[protocol_group(protocol)]
+        return list(zip(read_names(group, "photos"), _objects(group).tolist(), strict=True))
+
+
+def _objects(group: h5py.Group) -> Array:
+    return np.array(read_names(group, "objects"), object).reshape(group["objects"].shape)

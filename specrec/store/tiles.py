@@ -9,7 +9,14 @@ import numpy as np
 
 from specrec.methods.base import Scores
 from specrec.scene import Pose
-from specrec.store.hdf5 import open_file, read_arrays, read_names, write_arrays, write_names
+from specrec.store.hdf5 import (
+    open_file,
+    read_arrays,
+    read_names,
+    write_arrays,
+    write_names,
+    write_packed,
+)
 from specrec.store.objects import protocol_group
 
 
@@ -62,7 +69,7 @@ def write_scores(
     write_names(file, "objects", objects)
     for protocol, tile in scores.items():
         arrays = {"scores": tile.values, "is_bound": tile.is_bound}
-        write_arrays(file.create_group(protocol_group(protocol)), arrays, leading="photo, object")
+        write_packed(file.create_group(protocol_group(protocol)), arrays, leading="photo, object")
 
 
 def read_scores(paths: Sequence[Path], protocol: str) -> tuple[list[str], Scores]:

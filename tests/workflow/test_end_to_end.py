@@ -16,6 +16,7 @@ from running import read_rows, specrec, write_rows
 from specrec import Gallery, InputError, read_evidence, read_predictions
 from specrec.demo.sketch import generate
 from specrec.methods.registry import METHODS
+from specrec.papers.shirdhonkar2005.harmonic_sdp import HarmonicSdp
 
 pytestmark = pytest.mark.xdist_group("end to end")
 
@@ -96,6 +97,15 @@ def test_identify_agrees_with_the_run(home, gallery, method):
         assert answer.candidates[0].score == pytest.approx(float(row["score"]), rel=1e-3)
 
 
+def test_the_stored_basis_is_near_the_one_that_is_used(gallery):
+    opened = Gallery(gallery, protocol="side", method="harmonic_sdp")
+    with h5py.File(next(gallery.glob("methods/harmonic_sdp/models/*.h5")), locking=False) as file:
+        name, stored = file["objects"].asstr()[0], file["0/protocol=side/basis"][()]
+    exact = HarmonicSdp(order=4).prepare(opened.item(name))["basis"]
+    np.testing.assert_allclose(opened.model(name)["basis"], exact, atol=1e-6)
+    assert (abs(stored - exact) <= 0.01 * abs(exact).max(axis=0)).all()
+
+
 def test_predictions_and_evidence_are_read_in_one_call(home, gallery):
     table = read_predictions(gallery.parent)
     assert len(table) == len(read_rows(gallery / "predictions.csv"))
@@ -109,7 +119,8 @@ def test_predictions_and_evidence_are_read_in_one_call(home, gallery):
     assert (stored.object, stored.score) == (row["predicted"], row["score"])
     assert stored.basis.shape[1] == len(stored.lighting) == 25
     np.testing.assert_array_equal(stored.normals, fresh.surface.normals)
-    np.testing.assert_allclose(stored.residual, fresh.explanation.residual, rtol=4e-3, atol=1e-3)
+    exact = fresh.explanation.residual
+    np.testing.assert_allclose(stored.residual, exact, atol=0.13 * abs(exact[exact != 0]).mean())
     with pytest.raises(InputError, match="rank 2"):
         read_evidence(gallery, row["photo"], rank=2, **choice)
     with pytest.raises(InputError, match="no query"):

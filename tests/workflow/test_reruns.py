@@ -44,7 +44,8 @@ class Constant(Method):
 
 
 class Study:
-    def __init__(self, home):
+    def __init__(self, home, block_size=3):
+        self.block_size = block_size
         self.home, self.dataset, self.out = home, home / "pots", home / "out"
         self.methods, self.settings, self.env = "correlation", "", {}
         generate(self.dataset, objects=4, photos=13, size=32)
@@ -60,7 +61,7 @@ class Study:
 
     def run(self, *more, out=None):
         config = self.home / "config.yaml"
-        config.write_text(f"batch_size: 10\nblock_size: 3\n{self.settings}")
+        config.write_text(f"batch_size: 10\nblock_size: {self.block_size}\n{self.settings}")
         words = ["--out", out or self.out, "--methods", self.methods, "--config", config]
         return specrec("run", self.dataset, *words, *more, env=self.env)
 
@@ -165,6 +166,40 @@ def test_what_is_deleted_or_damaged_is_made_again(study):
     assert len(package.Gallery(folder, protocol="side", method="correlation").objects) == 4
 
 
+def test_an_object_that_only_changes_blocks_is_copied_unless_its_settings_changed(tmp_path):
+    study = Study(tmp_path, block_size=4)
+    generate(more := tmp_path / "more", objects=3, photos=6, size=32, seed=5)
+    folders = ["shapes", "enrolments", "methods/correlation/models"]
+    planted = {"shapes": "to_scan", "enrolments": "protocol=side/references/0/picture/light"}
+
+    def arrays(mode="r"):
+        for folder in folders:
+            for path in (study.out / "pots" / folder).iterdir():
+                with h5py.File(path, mode) as file:
+                    for index, name in enumerate(file["objects"].asstr()):
+                        array = planted.get(folder, "protocol=side/pattern")
+                        yield name, file[str(index)][array]
+
+    def rescan(index):
+        scan = read_rows(study.dataset / "objects.csv")[index]["scan"]
+        shutil.copyfile(sorted((more / "scans").iterdir())[index], study.dataset / scan)
+
+    last = read_rows(study.dataset / "objects.csv")[-1]["object"]
+    for name, array in arrays("r+"):
+        if name == last:  # beyond what a file's mark covers, so only a copy can have this
+            array[...] = 7
+    for index in range(3):  # the block is then mostly retired, and is taken in
+        rescan(index)
+    shutil.copytree(study.out, before := tmp_path / "before")
+    study.rerun()
+    assert not (study.out / "pots/shapes/0001.h5").exists()
+    assert [name for name, array in arrays() if (array[()] == 7).all()] == [last] * 3
+
+    study.out, study.settings = before, "resolution: 24"
+    study.rerun()
+    assert not any((array[()] == 7).all() for _, array in arrays())
+
+
 def one_method(study, name):
     return {
         f"prepare_models {name}": study.blocks,
@@ -235,4 +270,4 @@ def test_the_results_equal_a_clean_run_and_only_our_files_are_pruned(study):
 
     study.run(*NO_REPORT, out=study.home / "clean")
     ours, clean = (package.read_predictions(out) for out in (study.out, study.home / "clean"))
-    assert_frame_equal(ours.drop(columns="batch"), clean.drop(columns="batch"), atol=1e-6)
+    assert_frame_equal(ours.drop(columns="batch"), clean.drop(columns="batch"), atol=1e-5)
