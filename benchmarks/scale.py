@@ -7,8 +7,8 @@ SCRATCH keeps the generated datasets between calls, and needs about 15 GB.
 
 import argparse
 import csv
+import os
 import re
-import resource
 import shutil
 import subprocess
 import sys
@@ -38,27 +38,41 @@ Rows = Iterator[tuple[str, str]]
 class Timing:
     wall: float
     cpu: float
+    megabytes: int  # of the largest process
 
 
 def timed(*words: object) -> Timing:
-    def cpu() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    start, command = time.perf_counter(), [sys.executable, "-m", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        said = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(said.decode())
+    return Timing(time.perf_counter() - start, sum(usage[:2]), usage.ru_maxrss // 1024)
 
-    start, used = time.perf_counter(), cpu()
-    done = subprocess.run([sys.executable, "-m", *map(str, words)], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return Timing(time.perf_counter() - start, cpu() - used)
+
+def sheet_editor(folder: Path) -> tuple[list[str], Callable[[list[str]], None]]:
+    """A dataset's queries, and a function that writes its sheet without some of them."""
+    sheet = folder / "photos.csv"
+    lines = sheet.read_text().splitlines(True)
+
+    def leave_out(photos: list[str]) -> None:
+        absent = set(photos)
+        sheet.write_text("".join(line for line in lines if line.split(",")[0] not in absent))
+
+    return [row["photo"] for row in csv.DictReader(lines) if not row["reference"]], leave_out
 
 
 class Bench:
     def __init__(self, scratch: Path) -> None:
         self.scratch, self.out = scratch.resolve(), scratch.resolve() / "out"
 
-    def dataset(self, photos: int, size: int = 128, registration: str = "rig") -> Path:
-        folder = self.scratch / f"{registration}-{photos}-{size}"
+    def dataset(
+        self, photos: int, size: int = 128, registration: str = "rig", objects: int = OBJECTS
+    ) -> Path:
+        folder = self.scratch / f"{registration}-{objects}-{photos}-{size}"
         if not (folder / "photos.csv").exists():
-            generate(folder, objects=OBJECTS, photos=photos, size=size, registration=registration)
+            generate(folder, objects=objects, photos=photos, size=size, registration=registration)
         return folder
 
     def variant(self, source: Path, name: str, edit: Callable[[dict], dict]) -> Path:
@@ -84,79 +98,101 @@ class Bench:
                 owner = log.parts[-3] if "methods" in log.parts[-4:] else found[1]
                 yield owner, float(found[2]), int(found[3])
 
+    def disk(self) -> int:
+        files = (path.stat() for path in self.out.rglob("*") if path.is_file())
+        return sum({file.st_ino: file.st_size for file in files}.values())  # links count once
+
     def footprint(self) -> str:
-        files = (path.stat() for path in self.out.rglob("*"))
-        disk = sum({file.st_ino: file.st_size for file in files}.values())  # links count once
-        return f"largest job {max(mb for *_, mb in self.jobs())} MB, disk {disk / 1e9:.2f} GB"
+        largest = max(mb for *_, mb in self.jobs())
+        return f"largest job {largest} MB, disk {self.disk() / 1e6:,.0f} MB"
 
     def rates(self) -> str:
         with (self.out / "recognition_rates.csv").open() as file:
             return " / ".join(f"{float(row['rate']):.1%}" for row in csv.DictReader(file))
 
     def table1(self) -> Rows:
-        """Table 1's methods against the baseline, on one core and two, and their reruns."""
-        dataset, pairs = self.dataset(5000), OBJECTS * 5000 * PROTOCOLS
-        baseline = baseline_seconds_per_pair(dataset)
-        yield "NumPy baseline, scoring alone", f"{baseline * 1e3:.2f} ms a pair"
-        self.run(self.dataset(500), "--methods", TABLE_1)  # compiles
-        yield "100,000 pairs x 2 protocols", self.footprint()
-        one = self.run(dataset, "--methods", TABLE_1, "--cores", 1)
-        ratio = baseline * pairs / one.cpu
-        yield (
-            "`specrec run`, all included",
-            f"{one.cpu / pairs * 1e3:.3f} ms a pair: {ratio:.1f}x less",
-        )
-        yield "1,000,000 pairs x 2 protocols", f"{one.cpu:.0f} CPU s, {self.footprint()}"
-        two = self.run(dataset, "--methods", TABLE_1, "--cores", 2)
-        yield (
-            "one core, two cores",
-            f"{one.wall:.0f} s, {two.wall:.0f} s: {one.wall / two.wall:.2f}x",
-        )
-        idle = self.run(dataset, "--methods", TABLE_1, clean=False)
-        yield "rerun with nothing to do", f"{idle.wall:.1f} s"
-        sheet = dataset / "photos.csv"
-        whole = sheet.read_text()
-        try:
-            rows = list(csv.DictReader(whole.splitlines()))
-            query = next(row["photo"] for row in rows if not row["reference"])
-            sheet.write_text("".join(line for line in whole.splitlines(True) if query not in line))
-            less = self.run(dataset, "--methods", TABLE_1, clean=False)
-        finally:
-            sheet.write_text(whole)
-        yield "rerun with one photo removed", f"{less.cpu:.1f} CPU s: {less.cpu / two.cpu:.1%}"
+        """Table 1's methods against the baseline."""
+        yield from self._against_baseline(self.dataset(5000))
 
     def one_protocol(self) -> Rows:
-        """The same with half the pairs, over which reading and start-up weigh twice as much."""
+        """The same on a sixth of the pairs, over which reading and start-up weigh more."""
 
         def frontal_only(row: dict) -> dict:
             return row | {"reference": row["reference"].replace("side", "")}
 
-        dataset = self.variant(self.dataset(5000), "frontal", frontal_only)
-        baseline = baseline_seconds_per_pair(dataset)
-        each = self.run(dataset, "--methods", TABLE_1).cpu / (OBJECTS * (5000 - OBJECTS))
-        yield "baseline", f"{baseline * 1e3:.2f} ms a pair"
-        yield "one protocol", f"{each * 1e3:.3f} ms a pair: {baseline / each:.1f}x less"
+        source = self.dataset(3000, objects=120)
+        yield from self._against_baseline(self.variant(source, "one-protocol", frontal_only))
 
-    def reruns(self) -> Rows:
-        """`relight` on 1,500 photos, after 1% of them are added, replaced and removed."""
-        folder = self.variant(self.dataset(1515), "growing", dict)
-        sheet = folder / "photos.csv"
-        lines = sheet.read_text().splitlines(True)
-        queries = [row["photo"] for row in csv.DictReader(lines) if not row["reference"]]
+    def _against_baseline(self, folder: Path) -> Rows:
+        dataset = load_dataset(folder)
+        queries = sum(row.reference != each for row in dataset.photos for each in dataset.protocols)
+        self.run(self.dataset(8, objects=4), "--methods", TABLE_1)  # compiles
+        before = baseline_seconds_per_pair(folder)
+        cpu = self.run(folder, "--methods", TABLE_1).cpu
+        after, each = baseline_seconds_per_pair(folder), cpu / (queries * len(dataset.objects))
+        yield "baseline, before and after", f"{before * 1e3:.2f}, {after * 1e3:.2f} ms a pair"
+        yield "`specrec run`", f"{cpu:.0f} CPU s, {self.footprint()}"
+        yield "a pair", f"{each * 1e3:.3f} ms: {min(before, after) / each:.1f}x less"
 
-        def run_without(photos: list[str], *, clean: bool = False) -> float:
-            sheet.write_text("".join(line for line in lines if line.split(",")[0] not in photos))
-            return self.run(folder, "--methods", "relight", "--cores", 1, clean=clean).cpu
+    def reruns(self, photos: int = 1500, methods: str = "relight") -> Rows:
+        """A clean run, and then 1% of the photos added, replaced and removed."""
+        few = photos // 100
+        folder = self.variant(self.dataset(photos + few), f"growing-{photos}", dict)
+        queries, leave_out = sheet_editor(folder)
 
-        full = run_without(queries[:15], clean=True)
-        yield "1,500 photos", f"{full:.0f} CPU s, {self.footprint()}"
+        def run_without(absent: list[str], *, clean: bool = False) -> float:
+            leave_out(absent)
+            return self.run(folder, "--methods", methods, clean=clean).cpu
+
+        full = run_without(queries[:few], clean=True)
+        yield f"{photos:,} photos", f"{full:.0f} CPU s, {self.footprint()}"
         costs = {"added": run_without([])}
-        for photo in queries[100:115]:
+        for photo in queries[few::90][:few]:
             with (folder / photo).open("ab") as file:
                 file.write(b"edited")
-        costs |= {"replaced": run_without([]), "removed": run_without(queries[200:215])}
+        costs |= {"replaced": run_without([]), "removed": run_without(queries[few + 1 :: 90][:few])}
         for change, cpu in costs.items():
-            yield f"15 photos {change}", f"{cpu:.1f} CPU s: {cpu / full:.1%}"
+            yield f"{few} photos {change}", f"{cpu:.1f} CPU s: {cpu / full:.1%}"
+
+    def large_reruns(self) -> Rows:
+        yield from self.reruns(20_000, TABLE_1)
+
+    def additions(self) -> Rows:
+        """A hundred runs that each add 15 small photos, against one clean run of them all."""
+        folder = self.variant(self.dataset(3000, 32, objects=20), "added-to", dict)
+        queries, leave_out = sheet_editor(folder)
+        words = ["--methods", "correlation", "--", "--until", "prune_results"]
+
+        def describe() -> str:
+            idle = min(self.run(folder, *words, clean=False).cpu for _ in range(3))
+            batches = len(list(self.out.glob("*/photos/*.h5")))
+            return f"{batches} batches, {self.disk() / 1e6:.1f} MB, {idle:.1f} CPU s to plan"
+
+        for absent in range(1500, -1, -15):
+            leave_out(queries[:absent])
+            self.run(folder, *words, clean=absent == 1500)
+        yield "after 100 additions", describe()
+        self.run(folder, *words)
+        yield "clean", describe()
+
+    def many_photos(self) -> Rows:
+        """100,000 photos of 32 pixels."""
+        dataset, words = self.dataset(100_000, 32), ["--methods", "subspace9"]
+        cpu = self.run(dataset, *words).cpu
+        yield "100,000 photos", f"{cpu:.0f} CPU s, {self.footprint()}"
+        for rule, seconds, megabytes in self.jobs():
+            if rule in ("evaluate_dataset", "report_dataset", "write_report"):
+                yield f"`{rule}`", f"{seconds:.1f} CPU s, {megabytes} MB"
+        yield "report.html", f"{(self.out / 'report.html').stat().st_size / 1e6:.0f} MB"
+        idle = self.run(dataset, *words, clean=False)
+        yield "planning, with nothing to do", f"{idle.cpu:.1f} CPU s, {idle.megabytes} MB"
+        first = self.run(dataset, "--", "--dry-run", "--quiet")
+        yield "planning all methods afresh", f"{first.cpu:.1f} CPU s, {first.megabytes} MB"
+
+    def demo(self) -> Rows:
+        shutil.rmtree(self.out, ignore_errors=True)
+        cpu = timed("specrec", "run", "--out", self.out).cpu
+        yield "the demo", f"{cpu:.0f} CPU s, {self.footprint()}"
 
     def other_methods(self) -> Rows:
         """`harmonic_delta`, and `glass` on pots that are only declared to be glass."""
@@ -213,25 +249,6 @@ class Bench:
                 f"{cpu:.0f} CPU s, {self.footprint()}",
             )
 
-    def planning(self) -> Rows:
-        """A dry run of all default methods on 100,000 photos, none of them digested before."""
-        source, folder = self.dataset(5000), self.scratch / "many"
-        if not folder.exists():
-            shutil.copytree(source, folder)
-            with (source / "photos.csv").open() as old, (folder / "photos.csv").open("a") as new:
-                reader = csv.DictReader(old)
-                writer = csv.DictWriter(new, reader.fieldnames or [])
-                for row in reader:
-                    for copy in range(19):
-                        name = row["photo"].replace(".png", f"-{copy}.png")
-                        content = (source / row["photo"]).read_bytes() + bytes([copy])
-                        (folder / name).write_bytes(content)
-                        writer.writerow(row | {"photo": name, "reference": ""})
-        yield (
-            "planning 100,000 photos",
-            f"{self.run(folder, '--', '--dry-run', '--quiet').wall:.0f} s",
-        )
-
     def _identify(self, dataset: Path) -> Rows:
         photos, gallery = sorted((dataset / "photos").iterdir())[:11], self.out / dataset.name
         words = ["identify", photos[0], "--gallery", gallery, "--protocol", "side"]
@@ -259,7 +276,7 @@ def baseline_seconds_per_pair(folder: Path, objects: int = 12, photos: int = 120
             read_shape(row.scan, dataset.options, resolution=128).surface,
             read([p for p in dataset.photos if (p.label, p.reference) == (row.name, "frontal")]),
         )
-        for row in dataset.objects[:: OBJECTS // objects]
+        for row in dataset.objects[:: len(dataset.objects) // objects]
     ]
     queries = read(list(dataset.photos[:photos]))
     with threadpool_limits(1):
@@ -269,8 +286,8 @@ def baseline_seconds_per_pair(folder: Path, objects: int = 12, photos: int = 120
 
 
 def main() -> None:
-    parts = ["table1", "one_protocol", "reruns", "methods", "other_methods"]
-    parts += ["registration", "turntable", "pixels", "planning"]
+    parts = ["table1", "one_protocol", "reruns", "large_reruns", "additions", "many_photos"]
+    parts += ["methods", "other_methods", "registration", "turntable", "pixels", "demo"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))

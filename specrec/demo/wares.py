@@ -68,7 +68,9 @@ def _pots(
     girth = rng.uniform(0.9, 1.3)
     for pot in pot_family(rng, number, size, relief=_RELIEF, spread=0, fittings=False):
         pot = replace(pot, outline=pot.outline * (girth, 1))
-        fine, coarse = (vessel_solid(pot, grid, handle=number % 3 == 0) for grid in (_FINE, scan_grid))
+        fine, coarse = (
+            vessel_solid(pot, grid, handle=number % 3 == 0) for grid in (_FINE, scan_grid)
+        )
         scan = scanned(rng, coarse, noise=0.001)
         x, y, z = scan[0].T
         paint = quantise(to_srgb(glaze.albedo(np.arctan2(x, z), y)), 8)
