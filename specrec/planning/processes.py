@@ -4,6 +4,7 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -30,6 +31,16 @@ def stage_command(results: Path, *, in_conda: bool) -> list[str]:
             link.symlink_to(_PACKAGE)
         python = [f"PYTHONPATH={link.parent}", "python"]
     return ["env", *_ENVIRONMENT, *python, "-P", "-m", "specrec.stages", str(results)]
+
+
+def lift_default_rate_limit(scheduling: Any) -> None:
+    """Under any limit, each job leaves a timer that wakes Snakemake's scheduler every second.
+
+    After some hundreds of jobs that takes a whole core, and no flag turns it off.
+    """
+    limit = scheduling.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        scheduling.max_jobs_per_timespan = None
 
 
 def cancel_jobs_on_sigterm() -> None:

@@ -16,7 +16,7 @@ from specrec.files.atomic import write_text
 from specrec.planning.history import history_file
 from specrec.planning.job import GALLERY, STATE, Job, job_file, job_name
 from specrec.planning.lock import lock_results
-from specrec.planning.processes import stage_command
+from specrec.planning.processes import lift_default_rate_limit, stage_command
 from specrec.planning.results_folder import clear_the_way, outdated_jobs, write_job_file
 
 Wildcards = dict[str, str]
@@ -118,6 +118,7 @@ class Plan:
         executes = self._workflow.executor_plugin is not None and not self._workflow.dryrun
         if executes:
             lock_results(results.resolve())
+            lift_default_rate_limit(self._workflow.scheduling_settings)
         datasets, closing = TARGETS[target](config, _tell)
         jobs = [job for each in (*datasets, closing) for job in each.jobs]
         self._targets[target] = [(job.rule, job.wildcards) for job in jobs]
