@@ -92,14 +92,14 @@ def write_largest(path: Path) -> None:
 
 
 def measure(path: Path) -> tuple[float, float]:
-    """CPU seconds, and the process's peak memory in MB."""
+    """CPU seconds, and the process's peak memory in MiB."""
     start = time.process_time()
     read_picture(PhotoFile(path, mask=path.with_name("mask.png")), Options(), resolution=128)
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def largest_table(folder: Path) -> None:
-    print("\n| photo | megapixels | whole picture, s | peak memory, MB |\n|---|---|---|---|")
+    print("\n| photo | megapixels | whole picture, s | peak memory, MiB |\n|---|---|---|---|")
     for name, (megapixels, *_) in LARGEST.items():
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
             fresh.apply(write_largest, (folder / name,))
