@@ -1,6 +1,6 @@
 """Files with each photo's best objects, its verdict, and the evidence for the best of them."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,24 @@ import numpy as np
 
 from specrec.recognition.ranking import Ranking
 from specrec.recognition.whereabouts import Whereabouts
+from specrec.rounding import to_steps
 from specrec.scene import Array
 from specrec.store.hdf5 import (
+    COMPRESSED,
     create_array,
     open_file,
     read_array,
+    read_arrays,
     read_names,
     write_arrays,
+    write_chunk,
     write_names,
+    write_packed,
 )
 from specrec.store.objects import protocol_group
 
 _EVIDENCE = ("lighting", "light", "highlights", "residual")
-_COMPRESSED: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+_RESIDUAL_STEP = 0.25  # of its mean size, which adds at most 0.5% to its variance
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,9 @@ class StoredRankings:
     R: Array
     t: Array
 
-    def without(self, photos: Container[str]) -> "StoredRankings":
+    def without(self, photos: Collection[str]) -> "StoredRankings":
+        if not photos:
+            return self
         rows = [row for row, photo in enumerate(self.photos) if photo not in photos]
         columns: Any = (
             [column[row] for row in rows] if isinstance(column, list) else column[rows]
@@ -65,7 +72,8 @@ class RankingWriter:
             key: np.repeat([each], len(photos), axis=0) for key, each in nowhere.items()
         }
         self._confidence = np.full(len(photos), np.nan)
-        self._arrays: dict[str, h5py.Dataset] = {}
+        self._vectors: dict[str, Array] = {}
+        self._images: dict[str, h5py.Dataset] = {}
 
     def add(self, photo: int, ranking: Ranking) -> None:
         for key, values in vars(ranking.whereabouts).items():
@@ -79,31 +87,37 @@ class RankingWriter:
             self._scores[photo, rank] = candidate.score
             for name in _EVIDENCE if rank < self._evidence else ():
                 if (values := getattr(candidate.explanation, name)) is not None:
-                    array = self._array(name, values)
-                    values = values.astype(array.dtype, copy=False)
-                    array[photo, rank] = _rounded(values) if name == "residual" else values
+                    self._keep(name, (photo, rank), values)
 
     def close(self) -> None:
-        self._group.create_dataset("objects", data=self._objects, dtype=h5py.string_dtype())
-        write_arrays(self._group, {"scores": self._scores}, leading="photo, rank")
-        write_arrays(self._group, {"confidence": self._confidence, **self._places}, leading="photo")
+        write_names(self._group, "objects", self._objects)
+        write_arrays(self._group, {"scores": self._scores, **self._vectors}, leading="photo, rank")
+        write_packed(self._group, {"confidence": self._confidence, **self._places}, leading="photo")
         write_names(self._group, "verdicts", self._verdicts)
         write_names(self._group, "reasons", self._reasons)
 
-    def _array(self, name: str, values: Array) -> h5py.Dataset:
-        if name not in self._arrays:
-            shape = (len(self._objects), self._evidence, *values.shape)
-            dtype = bool if values.dtype == bool else np.float32
-            layout = {"chunks": (1, 1, *values.shape), **_COMPRESSED} if values.ndim > 1 else {}
-            self._arrays[name] = create_array(
-                self._group, name, shape, dtype, leading="photo, rank", **layout
+    def _keep(self, name: str, cell: tuple[int, int], values: Array) -> None:
+        values = values if values.dtype == bool else values.astype(np.float32, copy=False)
+        shape = (len(self._objects), self._evidence, *values.shape)
+        if values.ndim < 2:
+            if name not in self._vectors:
+                self._vectors[name] = np.zeros(shape, values.dtype)
+            self._vectors[name][cell] = values
+            return
+        if name not in self._images:
+            layout: dict[str, Any] = {"chunks": (1, 1, *values.shape), **COMPRESSED}
+            self._images[name] = create_array(
+                self._group, name, shape, values.dtype, leading="photo, rank", **layout
             )
-        return self._arrays[name]
+        if (image := self._images[name]).shape != shape:
+            raise ValueError(f"each {name} must be {image.shape[2:]}, not {values.shape}")
+        values = _rounded(values) if name == "residual" else values
+        write_chunk(image, cell, values.astype(image.dtype, copy=False))
 
 
-def _rounded(values: Array) -> Array:
-    """Float32 to 8 significant bits. The rest is noise, which does not compress."""
-    return ((values.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+def _rounded(residual: Array) -> Array:
+    sizes = np.abs(residual[np.isfinite(residual) & (residual != 0)])
+    return to_steps(residual, _RESIDUAL_STEP * sizes.mean()) if len(sizes) else residual
 
 
 def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> dict[str, Any] | None:
@@ -124,11 +138,19 @@ def read_stored_evidence(path: Path, protocol: str, photo: str, rank: int) -> di
 def read_rankings(path: Path, protocol: str) -> StoredRankings:
     with open_file(path) as file:
         group = file[protocol_group(protocol)]
-        return StoredRankings(
-            read_names(group, "photos"),
-            group["objects"].asstr()[()],
-            group["scores"][()],
-            read_names(group, "verdicts"),
-            read_names(group, "reasons"),
-            *(group[key][()] for key in ("confidence", "box", "intrinsics", "R", "t")),
-        )
+        texts: dict[str, Any] = {
+            key: read_names(group, key) for key in ("photos", "verdicts", "reasons")
+        }
+        arrays: dict[str, Any] = read_arrays(group, without=[*texts, "objects", *_EVIDENCE])
+        return StoredRankings(objects=_objects(group), **texts, **arrays)
+
+
+def read_leaders(path: Path, protocol: str) -> list[tuple[str, list[str]]]:
+    """Only each row's photo and objects."""
+    with open_file(path) as file:
+        group = file[protocol_group(protocol)]
+        return list(zip(read_names(group, "photos"), _objects(group).tolist(), strict=True))
+
+
+def _objects(group: h5py.Group) -> Array:
+    return np.array(read_names(group, "objects"), object).reshape(group["objects"].shape)
