@@ -98,7 +98,7 @@ class Region:
     weight: Array  # (h, w) from 0 off the object to 1 on it; only a window of the picture
     left: int  # where that window starts
     top: int
-    merit: float = 0.0  # how much less likely it is than the likeliest region, as a negative number
+    merit: float = 0.0  # how much likelier it is than the usual best region; mostly negative
 
     def spread(self, shape: tuple[int, ...]) -> Array:
         """The weight over the whole of a picture of this height and width."""

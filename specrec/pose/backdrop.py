@@ -57,10 +57,21 @@ def faintly_against_backdrop(radiance: Array, left: int = 0, top: int = 0) -> li
 
 def is_plain(radiance: Array) -> bool:
     """Whether the border of a window is even enough for `against_backdrop` to be relied on."""
+    rim = _rim(radiance)
+    return bool(np.quantile(np.abs(rim - np.roll(rim, 5, axis=0)).max(axis=1), 0.75) < _PLAIN)
+
+
+def is_even(radiance: Array) -> bool:
+    """Whether the border is of one colour all round, without even a gradient."""
+    rim = _rim(radiance)
+    return bool(np.quantile(np.abs(rim - np.median(rim, axis=0)).max(axis=1), 0.95) < _PLAIN)
+
+
+def _rim(radiance: Array) -> Array:
+    """The log radiance along the border, (n, 3)."""
     small = np.maximum(_reduced(radiance), 0)
     logs = np.log1p(small / black_level(small))
-    rim = np.concatenate([logs[0], logs[:, -1], logs[-1, ::-1], logs[::-1, 0]])
-    return bool(np.quantile(np.abs(rim - np.roll(rim, 5, axis=0)).max(axis=1), 0.75) < _PLAIN)
+    return np.concatenate([logs[0], logs[:, -1], logs[-1, ::-1], logs[::-1, 0]])
 
 
 def _reduced(radiance: Array) -> Array:

@@ -182,7 +182,7 @@ class Finder:
 
     def _stored(self, fits: Fits, points: int, pairs: int) -> Samples:
         """The samples of the stored views that are nearest to these poses."""
-        rays = np.einsum("ni,nij->nj", fits.translations, fits.rotations)
+        rays = -fits.views
         outlines, creases = np.empty((2, len(fits), points, 7), np.float32)
         ends = np.empty((len(fits), 2, 9, pairs), np.float32)
         for item in np.unique(fits.objects):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specrec.geometry.vectors import unit
 from specrec.scene import Array
 
 
@@ -27,6 +28,11 @@ class Fits:
     @property
     def translations(self) -> Array:
         return self.poses[:, 9:12]
+
+    @property
+    def views(self) -> Array:
+        """Unit vectors from each object to the camera, in the object's axes."""
+        return -unit(np.einsum("ni,nij->nj", self.translations, self.rotations))
 
     def __len__(self) -> int:
         return len(self.objects)

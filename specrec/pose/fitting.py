@@ -350,7 +350,7 @@ def _pull_edges(
             rows[k, i] = terms[k]
         rows[POSE_TERMS, i], pulls[i] = target / (pull + np.float32(1e-9)), pull / len(points)
     # Were hidden points quite free, any object could fit by showing one corner.
-    counted = len(points) - FORGIVEN * min(unseen, len(points) / 2)
+    counted = len(points) - FORGIVEN * min(float(unseen), len(points) / 2)
     return support / counted, within / counted, agreement / counted, counted / len(points)
 
 

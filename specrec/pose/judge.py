@@ -42,6 +42,8 @@ AFTERWARDS = ("a feature differs", "relief differs", "distinctness")
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 _USUAL_HUE, _WORST_HUE = 0.06, 0.2
 _SHADING_GAIN = 2.5  # the weights were fitted mostly to metal and glass, where it says little
+# People favour a scan's front, in scanning and in photographing: by these log odds and radians.
+_FRONT_ODDS, _FRONT_SPREAD = 2.5, 0.2
 _FEW_EDGES = 0.3  # of the region's perimeter; keeps the shares of a bare object near zero
 
 
@@ -74,8 +76,8 @@ class Judge:
 
     def __init__(self, cues: Collection[str] = CUES) -> None:
         self._cues = cues
-        gains = {cue: _SHADING_GAIN if cue == "shading" else 1.0 for cue in (*cues, "")}
-        self._gains = np.array([gains.get(cue, 0.0) for cue in FEATURES.values()])
+        self._gains = np.array([float(cue in (*cues, "")) for cue in FEATURES.values()])
+        self._gains[list(FEATURES).index("shading explained")] *= _SHADING_GAIN
 
     def uses(self, cue: str) -> bool:
         return cue in self._cues
@@ -83,7 +85,8 @@ class Judge:
     def weigh(self, fits: Fits, stage: Stage) -> Array:
         """Evidence, which compares poses in one region."""
         features = fits.features * self._gains[: fits.features.shape[1]]
-        return features @ read_weights()["evidence"][stage]
+        prior = _FRONT_ODDS * np.exp((fits.views[:, 2] - 1) / _FRONT_SPREAD**2)
+        return features @ read_weights()["evidence"][stage] + prior
 
 
 def presence(features: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from specrec.pose.backdrop import against_backdrop, faintly_against_backdrop, is_plain
+from specrec.pose.backdrop import against_backdrop, faintly_against_backdrop, is_even, is_plain
 from specrec.pose.edges import filled
 from specrec.pose.prompts import as_displayed, segment_box, segment_prominent
 from specrec.pose.segmenter import Segmenter
@@ -20,6 +20,7 @@ _BOX_MARGIN = 0.12  # of a box's long side, which gives its backdrop a border to
 _MASK_SLACK = 5  # pixels by which a mask may be too tight
 _ON_EDGES = 1.8  # how much steeper the photo is on an exact mask's outline than just outside it
 _MUCH_LARGER, _LEAST_OF_A_BOX = 1.5, 0.25
+_STUDIO_MERIT = 0.12
 _LOOSE_MERIT = -0.05  # of what is found inside a mask that may only enclose the object
 
 
@@ -40,9 +41,9 @@ def propose_regions(picture: Picture, load: Load) -> list[Region]:
         )
         return [given, *(replace(each, merit=each.merit + _LOOSE_MERIT) for each in inside)]
     has_box = np.isfinite(picture.box).all()
+    rows, columns = _window(picture)
+    window = radiance[rows, columns], columns.start, rows.start
     if (segmenter := load()) is None:
-        rows, columns = _window(picture)
-        window = radiance[rows, columns], columns.start, rows.start
         regions = against_backdrop(*window)
         # Of clear glass, only a rim or a glint stands out.
         largest = max((filled(each.weight > 0.5).sum() for each in regions), default=0)
@@ -55,11 +56,14 @@ def propose_regions(picture: Picture, load: Load) -> list[Region]:
             return whole
         return regions + whole
     display = as_displayed(radiance)
-    return (
+    found = (
         segment_box(display, picture.box, segmenter)
         if has_box
         else segment_prominent(display, segmenter)
     )
+    # A segmenter leaves out a side that lies in shadow, which shows against a studio's backdrop.
+    whole = against_backdrop(*window)[:1] if is_even(window[0]) else []
+    return found + [replace(each, merit=_STUDIO_MERIT) for each in whole]
 
 
 def propose_scene(picture: Picture, load: Load) -> list[Region]:

@@ -109,12 +109,16 @@ class Retriever:
 
 
 def spun(fits: Fits, atlases: Sequence[Atlas], turns: int) -> Fits:
-    """Each pose at other turns about its object's roundest axis, which an outline hardly shows."""
-    angles = np.arange(1, turns)[:, None] * 2 * np.pi / turns
-    starts = fits[np.arange(len(fits)).repeat(len(angles))]
-    rows = starts.poses.reshape(-1, len(angles), 13)
-    for item, rotation, poses in zip(fits.objects, fits.rotations, rows, strict=True):
+    """Each pose at other turns about its object's roundest axis, which an outline hardly shows.
+
+    The turns start from the one that is nearest to showing the scan's front.
+    """
+    starts = fits[np.arange(len(fits)).repeat(turns)]
+    rows = starts.poses.reshape(-1, turns, 13)
+    for item, rotation, view, poses in zip(fits.objects, fits.rotations, fits.views, rows, strict=True):
         point, direction = atlases[item].axis
+        first = np.arctan2(np.cross(view, direction)[2], view[2] - view @ direction * direction[2])
+        angles = first + np.arange(turns)[:, None] * 2 * np.pi / turns
         turned = rotation @ Rotation.from_rotvec(angles * direction).as_matrix()
         poses[:, :9] = turned.reshape(-1, 9)
         poses[:, 9:12] += (rotation - turned) @ point

@@ -1,5 +1,7 @@
 """Ask a segmenter for all that a photo holds, and each time about what is still unaccounted for."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -50,26 +52,28 @@ def _survey(
     small = (255 * cv2.GaussianBlur(small, (0, 0), 1.0)).astype(np.uint8)
     edges = cv2.Canny(small, 60, 140, L2gradient=True)
     edges[[0, -1]] = edges[:, [0, -1]] = 255
-    plain, answers = cv2.distanceTransform(255 - edges, cv2.DIST_L2, 3), []
+    plain = cv2.distanceTransform(255 - edges, cv2.DIST_L2, 3)
+    answers: list[tuple[Array, Array]] = []
     accounted = cv2.resize(accounted, plain.shape[::-1], interpolation=cv2.INTER_NEAREST)
     unasked = np.ones_like(plain)
     for _ in range(rounds):
         # Deep inside what is left, even if it is all speckle. A mask may also have taken too much.
         left = np.minimum(cv2.distanceTransform(1 - accounted, cv2.DIST_L2, 3), plain + 1)
-        room, points = np.maximum(left, _ACCOUNTED_FOR * plain) * unasked, []
+        room = np.maximum(left, _ACCOUNTED_FOR * plain) * unasked
+        points: list[Sequence[int]] = []
         while len(points) < _BATCH:
             _, radius, _, centre = cv2.minMaxLoc(room)
             if radius < _LEAST_ROOM and (points or answers):
                 break
             points.append(centre)
             cv2.circle(room, centre, int(3 * radius + 14), 0, cv2.FILLED)
-            cv2.circle(unasked, centre, int(max(radius, plain[centre[::-1]]) + 6), 0, cv2.FILLED)
+            cv2.circle(unasked, centre, int(max(radius, float(plain[centre[1], centre[0]])) + 6), 0, cv2.FILLED)
         if not points:
             break
         answers.append(segmenter.at((np.array(points) + 0.5) / zoom))
         logits, quality = answers[-1]
         best = 3 * np.arange(len(points)) + quality.reshape(-1, 3).argmax(axis=1)
-        accounted |= _union(logits[best[quality[best] > _GOOD_QUALITY]], plain.shape)
+        accounted = accounted | _union(logits[best[quality[best] > _GOOD_QUALITY]], plain.shape)
     logits, quality = map(np.concatenate, zip(*answers, strict=True))
     return logits, quality
 
