@@ -7,7 +7,9 @@ from pathlib import Path
 import cv2
 import torch
 from threadpoolctl import threadpool_limits
+from transformers import Sam2Model
 
+from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.pose.aligner import Aligner
 from specrec.pose.atlas import Atlas
 from specrec.pose.settings import CUES, AlignmentSettings
@@ -29,7 +31,14 @@ class Recogniser:
         self._matcher = Matcher(method, "auto", shapes, dict.fromkeys(shapes, Enrolment()))
 
     def rank(self, picture, regions, among=None):
-        poses = self._aligner.align(picture, regions, among)
+        return self._rank(picture, self._aligner.align(picture, regions, among))
+
+    def rank_all(self, picture, regions, listed):
+        return [
+            self._rank(picture, each) for each in self._aligner.align_all(picture, regions, listed)
+        ]
+
+    def _rank(self, picture, poses):
         scores = self._matcher.score([picture], list(poses), [poses], top=5)
         (leaders,) = merge_tiles([(list(poses), scores)])
         return self._matcher.rank(picture, leaders, poses, top=5, explained=1)
@@ -52,6 +61,18 @@ def stored_objects(folder):
     )
     atlases = stored_searches(enrolments)
     return {name: (shape, Atlas(**atlases[name])) for name, shape in stored_shapes(shapes).items()}
+
+
+def encoder():
+    """Encodes a photo's file with SAM 2.1 tiny as it ships, which is the unit of time."""
+    model = Sam2Model.from_pretrained(DEFAULT_SEGMENTER)
+
+    def encode(file):
+        pixels = torch.from_numpy(cv2.resize(cv2.imread(str(file.path)), (1024, 1024))) / 255
+        with torch.inference_mode():
+            model.get_image_embeddings(pixels.permute(2, 0, 1)[None])
+
+    return encode
 
 
 def one_thread():

@@ -12,51 +12,24 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
-import torch
-from threadpoolctl import threadpool_limits
-from transformers import Sam2Model
+from viewpoints_engine import Recogniser, encoder, one_thread, stored_objects
 
 from specrec.dataset.load import load_dataset
 from specrec.files.pictures import read_picture
 from specrec.files.weights import DEFAULT_SEGMENTER
-from specrec.pose.aligner import Aligner, enrol_shape
-from specrec.pose.atlas import Atlas
-from specrec.pose.settings import AlignmentSettings
-from specrec.recognition.matcher import Matcher
+from specrec.pose.aligner import enrol_shape
 from specrec.recognition.proposals import Proposer
-from specrec.recognition.ranking import merge_tiles
-from specrec.relight.method import Relight
-from specrec.scene import Enrolment
-from specrec.store.objects import stored_searches, stored_shapes
-
-
-def stored(folder):
-    shapes, enrolments = (
-        dict.fromkeys(Path(folder, role).glob("*.h5"), ()) for role in ("shapes", "enrolments")
-    )
-    atlases = stored_searches(enrolments)
-    return [(name, shape, Atlas(**atlases[name])) for name, shape in stored_shapes(shapes).items()]
 
 
 def recogniser(own, others, size, options, proposer):
     padding = itertools.islice(itertools.cycle(others), size - len(own))
-    objects = own + [(f"other {index}", *rest) for index, (_, *rest) in enumerate(padding)]
-    shapes, atlases = ({each[0]: each[k] for each in objects} for k in (1, 2))
-    aligner = Aligner(shapes, atlases, "auto", AlignmentSettings())
-    matcher = Matcher(Relight(), "auto", shapes, dict.fromkeys(shapes, Enrolment()))
+    engine = Recogniser(own | {f"other {index}": each for index, each in enumerate(padding)})
 
     def recognise(file):
         picture = read_picture(file, options, resolution=128)
-        poses = aligner.align(picture, proposer.propose(picture).regions)
-        (leaders,) = merge_tiles(
-            [(list(poses), matcher.score([picture], list(poses), [poses], top=5))]
-        )
-        return [
-            each.object
-            for each in matcher.rank(picture, leaders, poses, top=5, explained=1).candidates[:1]
-        ]
+        ranking = engine.rank(picture, proposer.propose(picture).regions)
+        return [each.object for each in ranking.candidates[:1]]
 
     return recognise
 
@@ -64,33 +37,23 @@ def recogniser(own, others, size, options, proposer):
 def main(dataset, gallery, *others):
     dataset, own, others = (
         load_dataset(Path(dataset)),
-        stored(gallery),
-        [each for folder in others for each in stored(folder)],
+        stored_objects(gallery),
+        [each for folder in others for each in stored_objects(folder).values()],
     )
-    proposer, sam = (
-        Proposer("auto", DEFAULT_SEGMENTER, download=True),
-        Sam2Model.from_pretrained(DEFAULT_SEGMENTER),
-    )
+    proposer = Proposer("auto", DEFAULT_SEGMENTER, download=True)
     small, large = (
         recogniser(own, others, size, dataset.options, proposer) for size in (200, 2000)
     )
 
-    def encode(file):
-        pixels = torch.from_numpy(
-            cv2.resize(cv2.imread(str(file.path)), (1024, 1024)) / np.float32(255)
-        )
-        with torch.inference_mode():
-            sam.get_image_embeddings(pixels.permute(2, 0, 1)[None])
-
     trials = {  # each with the step between the photos that it is given
-        "SAM 2.1 tiny encodes the photo": (encode, 24),
+        "SAM 2.1 tiny encodes the photo": (encoder(), 24),
         "the photo alone, 200 objects": (
             lambda file: small(replace(file, mask=None, box=None, camera=None)),
             8,
         ),
         "a mask, 200 objects": (small, 2),
         "a mask, 2,000 objects": (large, 2),
-        "enrolling an object": (lambda _: enrol_shape(own[0][1], "auto"), 36),
+        "enrolling an object": (lambda _: enrol_shape(next(iter(own.values()))[0], "auto"), 36),
     }
     seconds, right = ({name: [] for name in trials} for _ in range(2))
     for index, row in enumerate(dataset.photos):
@@ -108,7 +71,5 @@ def main(dataset, gallery, *others):
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
+    with one_thread():
         main(*sys.argv[1:])

@@ -115,7 +115,9 @@ def spun(fits: Fits, atlases: Sequence[Atlas], turns: int) -> Fits:
     """
     starts = fits[np.arange(len(fits)).repeat(turns)]
     rows = starts.poses.reshape(-1, turns, 13)
-    for item, rotation, view, poses in zip(fits.objects, fits.rotations, fits.views, rows, strict=True):
+    for item, rotation, view, poses in zip(
+        fits.objects, fits.rotations, fits.views, rows, strict=True
+    ):
         point, direction = atlases[item].axis
         first = np.arctan2(np.cross(view, direction)[2], view[2] - view @ direction * direction[2])
         angles = first + np.arange(turns)[:, None] * 2 * np.pi / turns

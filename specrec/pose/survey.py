@@ -67,7 +67,13 @@ def _survey(
                 break
             points.append(centre)
             cv2.circle(room, centre, int(3 * radius + 14), 0, cv2.FILLED)
-            cv2.circle(unasked, centre, int(max(radius, float(plain[centre[1], centre[0]])) + 6), 0, cv2.FILLED)
+            cv2.circle(
+                unasked,
+                centre,
+                int(max(radius, float(plain[centre[1], centre[0]])) + 6),
+                0,
+                cv2.FILLED,
+            )
         if not points:
             break
         answers.append(segmenter.at((np.array(points) + 0.5) / zoom))

@@ -15,7 +15,6 @@ from specrec.recognition.proposals import Proposer
 from specrec.scene import Picture, Shape, Surface
 
 
-
 def align(shapes, picture, registration="frontal", *, atlases=None, **settings):
     """Poses by each shape's place in the list."""
     if registration != "landmarks":

@@ -198,9 +198,7 @@ def test_the_pose_draws_the_scan_where_the_photo_shows_it(answers, photo):
     assert abs(found - true).max() < 0.05 * np.ptp(true, axis=0).max()
 
 
-@pytest.mark.parametrize(
-    "photo", [*PHOTOS[:3], *(pytest.param(p, marks=MISPLACED) for p in PHOTOS[3:])]
-)
+@pytest.mark.parametrize("photo", PHOTOS)
 def test_the_pose_is_in_the_scans_own_axes_and_units(answers, photo):
     truth, answer = TRUTH[photo][1], answers[photo]
     assert truth.error(numbers(answer, "R"), numbers(answer, "t")) < 0.05
