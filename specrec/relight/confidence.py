@@ -12,7 +12,7 @@ from specrec.scene import Array
 _TINT, _USUAL_TINT = 1.5, 0.5  # the search knows no reference's colour, so it is weighed here
 _TIED = 0.7  # nats
 _ABSENT = -1.0  # log odds
-_PRECISE = 0.68  # an outline's precision, where the scan is as good as the photo
+_PRECISIONS = 0.53, 0.68  # of an outline, from a coarse scan and from one as good as the photo
 _DIFFERS = "a detail differs from the scan, or cannot be seen: take a sharper photo, or look there"
 _UNPROVEN = (
     "its fine relief is not confirmed: take a closer photo, against a backdrop of another colour"
@@ -35,11 +35,12 @@ def shape_features(support: Support) -> Array:
     """Whether an object of this kind is there, with no feature too many or too few.
 
     A scan with colours of its own came from a scanner. If its outline errs all round, then so may
-    its details.
+    its details, and the fit as a whole must decide.
     """
     measured = _measured(support)
-    coarseness = max(_PRECISE - measured["outline's precision"], 0) * (measured["hue agrees"] > 0)
-    return np.array([min(measured["presence"], 4), measured["a feature differs"], coarseness])
+    presence, precision = min(measured["presence"], 4), measured["outline's precision"]
+    coarseness = np.interp(precision, _PRECISIONS, (1, 0)) * (measured["hue agrees"] != 0)
+    return np.array([presence, measured["a feature differs"], coarseness, coarseness * presence])
 
 
 def relief_features(support: Support) -> Array:
