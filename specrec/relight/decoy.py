@@ -9,13 +9,14 @@ import numpy as np
 from specrec.scene import Array
 
 _SAME_SHAPE = np.cos(np.radians(20))  # normals further apart belong to a handle or a spout
+_NO_RELIEF = np.cos(np.radians(0.5))
 _SYMMETRIC_SHARE = 0.7
 
 
 def mirrored_relief(normals: Array, pixels: Array, grid: tuple[int, ...]) -> Array | None:
     """The (3, n) normals at flat `pixels`, mirrored left to right wherever the shape allows it.
 
-    None if the object is too far from symmetric for that to resemble it.
+    None if the object is too far from symmetric for that to resemble it, or has no relief.
     """
     rows, columns = np.divmod(pixels, grid[1])
     image = np.zeros((3, grid[0], grid[1] + 2), np.float32)
@@ -30,5 +31,8 @@ def mirrored_relief(normals: Array, pixels: Array, grid: tuple[int, ...]) -> Arr
     mirrored = (1 - part) * image[:, rows, left] + part * image[:, rows, left + 1]
     mirrored[0] *= -1
     mirrored /= np.linalg.norm(mirrored, axis=0) + 1e-9
-    alike = (mirrored * normals).sum(axis=0) > _SAME_SHAPE
-    return np.where(alike, mirrored, normals) if alike.mean() > _SYMMETRIC_SHARE else None
+    cosines = (mirrored * normals).sum(axis=0) / np.linalg.norm(normals, axis=0)
+    alike = cosines > _SAME_SHAPE
+    if alike.mean() <= _SYMMETRIC_SHARE or np.median(cosines) > _NO_RELIEF:
+        return None
+    return np.where(alike, mirrored, normals)

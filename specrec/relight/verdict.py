@@ -15,8 +15,8 @@ _STRENGTH = 20.0
 _FIT = 0.6
 _LEAD = 8.0
 _BACKED_LEAD = 18.0
-_DECOY_LEAD = 7.0
-_MARKINGS = 0.2  # which serve in place of that
+_DECOY_LEAD, _DECOY_SHARE = 7.0, 0.075  # or that share of the strength, which soft light lowers
+_TIED = 2.0  # the lead that is enough beside a decoy
 _OBJECTS = 3  # with fewer, a lead says nothing of how alike objects can be
 
 Decision = tuple[Literal["match", "ambiguous", "unknown"], float, str]
@@ -58,22 +58,24 @@ def decide(best: Support, runner_up: Support, decoy: Support | None, *, objects:
     """The verdict for objects that are seen from the front.
 
     The best object must account for the photo. Shadows spoil the shading of a real photo, so
-    markings that agree can make up for it, and so can a wide lead over many objects. It must also
-    stand clear of the next, and by more if its own shading and markings give it little backing or
-    the gallery is small. Lastly it must beat its `decoy`, unless its markings vouch for it.
+    markings that agree can make up for it, and so can a wide lead over many objects. If it has a
+    `decoy`, it must beat that, whatever else the gallery holds. Otherwise it must stand clear of
+    the next, and by more if its shading and markings hardly back it or the gallery is small.
     """
     lead, root = best.strength - runner_up.strength, math.sqrt(best.pixels)
     fit = best.shading + 1.25 * best.markings + 0.6 * min(objects / _CROWD, 1) * lead / root
-    backed_lead = lead + root * (0.3 * max(best.shading, 0) + 0.5 * best.markings)
     presence = min(best.strength / _STRENGTH, fit / _FIT)
-    clearance = min(lead / _LEAD, backed_lead / (_BACKED_LEAD + _CROWD / max(objects, 1)))
-    confidence = min(presence, clearance, objects / _OBJECTS)
-    if decoy is not None:
-        relief = (best.strength - decoy.strength) / _DECOY_LEAD
-        confidence = min(confidence, max(relief, best.markings / _MARKINGS))
+    if decoy is None:
+        backed_lead = lead + root * (0.3 * max(best.shading, 0) + 0.5 * best.markings)
+        backing = backed_lead / (_BACKED_LEAD + _CROWD / max(objects, 1))
+        clearance, proof = lead / _LEAD, min(backing, objects / _OBJECTS)
+    else:
+        needed = min(_DECOY_LEAD, _DECOY_SHARE * max(best.strength, _STRENGTH))
+        clearance, proof = lead / _TIED, (best.strength - decoy.strength) / needed
+    confidence = min(presence, clearance, proof)
     probability = logistic(log_odds_of("front", [math.log(min(max(confidence, 0.02), 4))]))
     if confidence >= 1:
         return "match", probability, ""
     if presence < _UNKNOWN_BELOW:
         return "unknown", probability, NO_FIT
-    return "ambiguous", probability, LOOK_ALIKE if lead < _LEAD else UNPROVEN
+    return "ambiguous", probability, LOOK_ALIKE if clearance < 1 else UNPROVEN

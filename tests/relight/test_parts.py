@@ -112,6 +112,12 @@ def test_verdicts(best, rival, objects, expected):
     assert 0 < confidence < 1
 
 
+@pytest.mark.parametrize(("decoy", "expected"), [(100, "match"), (118, "ambiguous")])
+def test_a_lone_painted_vessel_is_matched_by_its_relief_and_not_by_its_paint(decoy, expected):
+    best = Support(120, 5000, 0.85, markings=0.85)
+    assert decide(best, Support(), Support(decoy), objects=1)[0] == expected
+
+
 def test_a_decoy_mirrors_the_relief_about_the_body_and_keeps_the_handle():
     body = dented_ball(0, radius=0.6, centre=(-0.25, 0), dents=0.05)
     normals, mask = body.normals.copy(), body.mask.copy()

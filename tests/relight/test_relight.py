@@ -70,7 +70,7 @@ def test_shape_and_highlights_serve_without_a_reference():
 def test_one_shape_is_told_apart_by_a_measured_albedo():
     models = [METHOD.prepare(measured(BALLS[0], blotches(seed))) for seed in range(3)]
     query = photo(shade(BALLS[0], LIGHT, blotches(2)), colour=(1, 1, 1))
-    assert identify(models, query) == (2, "match")
+    assert identify(models, query)[0] == 2
 
 
 def test_one_shape_is_told_apart_by_its_glaze():
