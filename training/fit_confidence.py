@@ -102,7 +102,8 @@ def fit_ranks(records):
         for _, label, kin, _ in records
         if (is_right := np.array([name == label for name in kin])).any()
     ]
-    return fit_ranking(choices, [RISES] * choices[0][0].shape[1], ridge=0.5)
+    # The odds of a differing feature are a likelihood ratio already, so they count at least once.
+    return fit_ranking(choices, [RISES, RISES, (1, None), RISES], ridge=0.5)
 
 
 def fit_sameness(records, model, describe):
