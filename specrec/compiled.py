@@ -53,7 +53,9 @@ class _Cache(FunctionCache):
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call and cache on disk. Division by zero gives infinity, as in NumPy."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    # Unless it is inlined, a callee rounds otherwise when just compiled than when read from disk.
+    jit: Any = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, forceinline=True)
+    compiled = jit(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
         compiled._cache = _Cache(function)
     return compiled

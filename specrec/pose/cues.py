@@ -55,7 +55,7 @@ class Cues:
         """With the object perhaps behind what is true in an (h, w) image."""
         hidden = np.maximum(self.hidden, others & (self.mask == 0))
         rim = (self.distance > 0) & (self.distance < 1.5)
-        touching = float(cv2.dilate(hidden, np.ones((5, 5), np.uint8))[rim].mean())
+        touching = cv2.mean(cv2.dilate(hidden, np.ones((5, 5), np.uint8)), rim.view(np.uint8))[0]
         perimeter = _perimeter(self.mask) * (1 - FORGIVEN * touching)
         return replace(self, hidden=hidden, perimeter=perimeter, is_cut=touching > _MUCH_CUT)
 
