@@ -211,15 +211,18 @@ class Finder:
     def _finish(self, cues: Cues, fits: Fits, rivals: Fits) -> Fits:
         """Weigh what patches explain, keep each object's best pose, and add `judge.AFTERWARDS`."""
         sights = {
-            pose.tobytes(): self._sight(cues, item, pose, 1.0)
+            (item, pose.tobytes()): self._sight(cues, item, pose, 1.0)
             for item, pose in zip(fits.objects, fits.poses, strict=True)
         }
-        patches = [_patches(cues, *sights[pose.tobytes()]) for pose in fits.poses]
+        patches = [
+            _patches(cues, *sights[item, pose.tobytes()])
+            for item, pose in zip(fits.objects, fits.poses, strict=True)
+        ]
         fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
         fits = fits.best(self._shortlist, each=1)
         odds = np.tile(_ODDS[1], (len(fits), 1))
         for row in range(len(fits.best(_INSPECTED, each=1, within=_HOPELESS))):
-            planes = stack_planes(cues, *sights[fits.poses[row].tobytes()])
+            planes = stack_planes(cues, *sights[fits.objects[row], fits.poses[row].tobytes()])
             odds[row] = np.clip(inspect(planes), *_ODDS)
         features = np.column_stack([fits.features, odds, _distinctness(fits, rivals)])
         return replace(fits, features=features)
