@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from specrec.pose.fitting import POSE_TERMS, _locate, _move, _single, _slopes
+from specrec.pose import steps
+from specrec.pose.steps import POSE_TERMS
 
 
 def pixel(pose, point):
@@ -12,7 +13,7 @@ def pixel(pose, point):
 
 def moved(pose, step):
     pose = pose.copy()
-    _move(pose, step)
+    steps.move(pose, step)
     return pose
 
 
@@ -25,9 +26,9 @@ def test_the_jacobian_is_the_finite_difference_of_a_step(seed):
         (pixel(moved(pose, step), point) - pixel(moved(pose, -step), point)) / 2e-4
         for step in 1e-4 * np.eye(POSE_TERMS)
     ]
-    single = _single(pose)
-    place = _locate(single, *np.float32(point))
-    slopes = [_slopes(single, place, *along) for along in np.eye(2, dtype="f4")]
+    single = steps.single(pose)
+    place = steps.locate(single, *np.float32(point))
+    slopes = [steps.slopes(single, place, *along) for along in np.eye(2, dtype="f4")]
     np.testing.assert_allclose(np.transpose(slopes), differences, rtol=1e-3, atol=1e-3)
 
 
