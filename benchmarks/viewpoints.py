@@ -15,14 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from viewpoints_engine import Recogniser, enrol, one_thread, stored_objects
+from viewpoints_engine import Recogniser, enrol, estimate, one_thread, stored_objects, true_models
 
 from specrec.dataset.load import load_dataset
-from specrec.evaluation.pose_errors import Model
-from specrec.evaluation.pose_recall import Estimate, PhotoPoses, average_recalls
+from specrec.evaluation.pose_recall import PhotoPoses, average_recalls
 from specrec.files.images import image_size
 from specrec.files.pictures import read_picture
-from specrec.files.scans_spatial import read_spatial
 from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.pose.settings import CUES
 from specrec.recognition.proposals import Proposer
@@ -52,7 +50,7 @@ def measure(recogniser, among, queries, models):
     for row, picture, regions, seconds in queries:
         start = time.process_time()
         ranking = recogniser.rank(picture, regions, among)
-        name, place = "".join(each.object for each in ranking.candidates[:1]), ranking.whereabouts
+        name = "".join(each.object for each in ranking.candidates[:1])
         answers.append(
             {
                 "is_catalogued": row.label in among,
@@ -62,7 +60,7 @@ def measure(recogniser, among, queries, models):
                 "seconds": seconds + time.process_time() - start,
             }
         )
-        found = [Estimate(name, 1.0, tuple(place.R.ravel()), tuple(place.t))] if name else []
+        found = [estimate(ranking)] if name else []
         if row.label in among:
             poses.append(
                 PhotoPoses(row.truth, found, row.file.camera, image_size(row.file.path)[1])
@@ -91,10 +89,7 @@ def main():
     print("| data | given | queries | top-1 % | pose recall | right matches % | wrong % | CPU s |")
     for dataset in map(load_dataset, arguments.datasets):
         objects = stored_objects(enrol(dataset, arguments.scratch.resolve()))
-        models = {
-            row.name: Model.of(read_spatial(row.scan.path).vertices, dataset.models.get(row.name))
-            for row in dataset.objects
-        }
+        models = true_models(dataset)
         for given in arguments.given:
             queries = list(read_queries(dataset, given, arguments.every, proposer))
             for label, recogniser, among in variants(objects, arguments):

@@ -9,6 +9,9 @@ import torch
 from threadpoolctl import threadpool_limits
 from transformers import Sam2Model
 
+from specrec.evaluation.pose_errors import Model
+from specrec.evaluation.pose_recall import Estimate
+from specrec.files.scans_spatial import read_spatial
 from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.pose.aligner import Aligner
 from specrec.pose.atlas import Atlas
@@ -61,6 +64,18 @@ def stored_objects(folder):
     )
     atlases = stored_searches(enrolments)
     return {name: (shape, Atlas(**atlases[name])) for name, shape in stored_shapes(shapes).items()}
+
+
+def true_models(dataset):
+    return {
+        row.name: Model.of(read_spatial(row.scan.path).vertices, dataset.models.get(row.name))
+        for row in dataset.objects
+    }
+
+
+def estimate(ranking):
+    name, place = ranking.candidates[0].object, ranking.whereabouts
+    return Estimate(name, ranking.verdict.confidence, tuple(place.R.ravel()), tuple(place.t))
 
 
 def encoder():

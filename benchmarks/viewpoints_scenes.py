@@ -11,21 +11,22 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from viewpoints_engine import Recogniser, encoder, enrol, one_thread, stored_objects
+from viewpoints_engine import (
+    Recogniser,
+    encoder,
+    enrol,
+    estimate,
+    one_thread,
+    stored_objects,
+    true_models,
+)
 
 from specrec.dataset.load import load_dataset
-from specrec.evaluation.pose_errors import Model
-from specrec.evaluation.pose_recall import Estimate, PhotoPoses, average_recalls, detection_rates
+from specrec.evaluation.pose_recall import PhotoPoses, average_recalls, detection_rates
 from specrec.files.images import image_size
 from specrec.files.pictures import read_picture
-from specrec.files.scans_spatial import read_spatial
 from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.recognition.proposals import Proposer
-
-
-def estimate(ranking):
-    name, place = ranking.candidates[0].object, ranking.whereabouts
-    return Estimate(name, ranking.verdict.confidence, tuple(place.R.ravel()), tuple(place.t))
 
 
 def main():
@@ -38,10 +39,7 @@ def main():
     dataset = load_dataset(arguments.dataset.resolve())
     engine = Recogniser(stored_objects(enrol(dataset, arguments.scratch.resolve())))
     proposer, encode = Proposer("auto", DEFAULT_SEGMENTER, download=True), encoder()
-    models = {
-        row.name: Model.of(read_spatial(row.scan.path).vertices, dataset.models.get(row.name))
-        for row in dataset.objects
-    }
+    models = true_models(dataset)
     found, matches, ours, theirs = [], [], [], []
     for index, row in enumerate(dataset.photos[:: arguments.every]):
         start = time.process_time()

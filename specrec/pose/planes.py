@@ -8,8 +8,8 @@ from specrec.pose.edges import NORMAL_X, NORMAL_Y, OFFSET, SLOPE, find_edges
 from specrec.pose.samples import Sight
 from specrec.scene import Array
 
-COVERED, ACROSS, UP = 0, 1, 2
-"""The planes that hold the coverage, and the normals' x and y."""
+ACROSS, UP = 1, 2
+"""The planes that hold the normals' x and y."""
 
 _CLEAR = np.float32(0.2)  # the slope of a rendered edge that any photo would show
 

@@ -20,7 +20,7 @@ _BOX_MARGIN = 0.12  # of a box's long side, which gives its backdrop a border to
 _MASK_SLACK = 5  # pixels by which a mask may be too tight
 _ON_EDGES = 1.8  # how much steeper the photo is on an exact mask's outline than just outside it
 _MUCH_LARGER, _LEAST_OF_A_BOX = 1.5, 0.25
-_STUDIO_MERIT = 0.12
+_STUDIO_MERIT = 0.12  # makes up for its rough outline, but not for a cast shadow in it
 _LOOSE_MERIT = -0.05  # of what is found inside a mask that may only enclose the object
 
 

@@ -20,10 +20,8 @@ _SHARED = 0.5  # of a region; with more inside a surer object's, it is a part of
 _SURE = 3.0  # from which it is not looked for again, and may hide others
 _UNLIKELY = -2.0  # below which it is not listed, unless it is known to be somewhere
 _WRONG_COLOUR = -4.0  # by colour alone, below which it is not tried
-_TELLING_AREA, _SMALLNESS = (
-    3000,
-    2.0,
-)  # anything fits a speck; odds lost for each e-fold fewer pixels
+# Anything fits a speck, so log odds are lost for each e-fold fewer pixels than these.
+_TELLING_AREA, _SMALLNESS = 3000, 2.0
 
 
 @dataclass(frozen=True)

@@ -21,13 +21,13 @@ _LEAST_ROOM, _ACCOUNTED_FOR = 1.3, 0.06  # in those pixels; and what is left of 
 def segment_everything(display: Array, segmenter: Segmenter) -> list[Region]:
     """Masks of all that may be an object, from the whole photo and from four overlapping parts."""
     size, accounted = np.array(display.shape[1::-1]), np.zeros(display.shape[:2], np.uint8)
-    logits, quality = _survey(display, accounted.copy(), segmenter, _ROUNDS_OF_THE_WHOLE)
+    logits, quality = _survey(display, accounted, segmenter, _ROUNDS_OF_THE_WHOLE)
     found = _objects(logits, quality, display.shape, (0, 0), _LEAST_SHARE)
     for x, y in ((0, 0), (1, 0), (0, 1), (1, 1)):
         left, top = (np.multiply((x, y), 1 - _TILE) * size).astype(int).tolist()
         window = np.s_[top : top + int(_TILE * size[1]), left : left + int(_TILE * size[0])]
         tile = display[window]
-        logits, quality = _survey(tile, accounted[window].copy(), segmenter, _ROUNDS_OF_A_TILE)
+        logits, quality = _survey(tile, accounted[window], segmenter, _ROUNDS_OF_A_TILE)
         # A mask that a tile cuts off is whole in another.
         is_cut = np.hstack([logits[:, :, x - 1], logits[:, y - 1]]).max(axis=1, initial=0) > 0
         logits, quality = logits[~is_cut], quality[~is_cut]
