@@ -15,13 +15,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from specrec.dataset.hints import CAMERA_COLUMNS
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import Dataset, PhotoRow
 from specrec.dataset.models_info import MODELS_INFO, models_info_entry
 from specrec.demo.handheld import Hint, loose_box, pose_cells
 from specrec.demo.writer import DatasetWriter
 from specrec.errors import InputError
+from specrec.files.hints import CAMERA_COLUMNS
 from specrec.files.images import image_size
 
 

@@ -22,8 +22,8 @@ import trimesh
 from transformers import AutoModel
 
 from specrec.dataset.load import load_dataset
-from specrec.dataset.model import PhotoFile
 from specrec.demo import path_tracer
+from specrec.files.records import PhotoFile
 from specrec.scene import Array
 
 SIDE = 224

@@ -18,9 +18,9 @@ from PIL import Image
 from timing import cpu_time
 
 from specrec.dataset.load import load_dataset
-from specrec.dataset.model import Options, PhotoFile
 from specrec.files.images import read_pixels
 from specrec.files.pictures import read_picture
+from specrec.files.records import Options, PhotoFile
 
 PHOTOS = [
     ("PNG, 8 bits", ".png", np.uint8, (128, 128)),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from specrec.dataset.model import Options, ScanFile
+from specrec.files.records import Options, ScanFile
 from specrec.files.shapes import read_shape
 from specrec.geometry.denoise import denoise_normals
 from specrec.geometry.polygons import area_vectors

@@ -9,7 +9,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from transformers import Sam2Model
 
-from specrec.evaluation.pose_errors import Model
+from specrec.evaluation.pose_errors import ErrorModel
 from specrec.evaluation.pose_recall import Estimate
 from specrec.files.scans_spatial import read_spatial
 from specrec.files.weights import DEFAULT_SEGMENTER
@@ -68,7 +68,7 @@ def stored_objects(folder):
 
 def true_models(dataset):
     return {
-        row.name: Model.of(read_spatial(row.scan.path).vertices, dataset.models.get(row.name))
+        row.name: ErrorModel.of(read_spatial(row.scan.path).vertices, dataset.models.get(row.name))
         for row in dataset.objects
     }
 

@@ -19,11 +19,10 @@ from pydantic import (
 )
 
 from specrec.dataset.model import absolute
-from specrec.demo.datasets import DEMO_DATASETS, EMBEDDED_NAMES, embedded
+from specrec.demo.datasets import EMBEDDED_NAMES, embedded
 from specrec.errors import InputError
 from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.methods.registry import METHODS, method_class, method_names
-from specrec.planning.places import check_outside, check_places
 from specrec.pose.settings import AlignmentSettings
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -150,13 +149,6 @@ class Config(Section):
                 "segmenter": segmenter,
             }
         )
-
-    def check_places(self, target: str) -> None:
-        """Refuse to write where the target, `all` or `paper`, would do harm."""
-        if target == "paper":
-            check_outside(self.paper.datasets.values(), [self.results, self.results / "paper"])
-        else:
-            check_places(self.datasets or DEMO_DATASETS, self.results)
 
     def variants(self, name: str) -> dict[str, Variant]:
         """A method by its name in the tables, or each combination of its sweep.

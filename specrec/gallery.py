@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from specrec.answers import Evidence, Identification, answer_of
-from specrec.dataset.hints import checked_box, checked_camera
-from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError
 from specrec.files.faults import blaming_the_machine
+from specrec.files.hints import checked_box, checked_camera
 from specrec.files.pictures import read_picture
+from specrec.files.records import Options, PhotoFile, restore
 from specrec.methods.base import Explanation, Model
 from specrec.methods.registry import base_name, class_path, method_class
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint

@@ -19,6 +19,7 @@ from specrec.errors import InputError
 from specrec.files.atomic import write_text
 from specrec.files.fingerprints import digest_value
 from specrec.planning.job import LOGS, STATE
+from specrec.planning.places import check_places
 
 _PACKAGE = Path(__file__).parent
 _CARRY_ON = "Finished work is kept: run the same command again to carry on."
@@ -41,7 +42,7 @@ def run_workflow(
 ) -> Outcome:
     """Run Snakemake inside the results folder, so that no character of its path can upset it."""
     gc.set_threshold(100_000)  # or a quarter of planning goes on scanning the sheets' rows
-    config.check_places(target)
+    check_places(config, target)
     results = config.results.resolve()
     words = [target, "--directory", str(results), "--configfile", _write_config(config, results)]
     LoggerPluginRegistry().register_plugin("specrec", progress)

@@ -10,10 +10,10 @@ from specrec.errors import InputError
 from specrec.gallery import Gallery
 from specrec.methods.registry import method_folder
 from specrec.scene import Array
+from specrec.store.data_frames import read_data_frame
 from specrec.store.hdf5 import open_file
+from specrec.store.poses import read_poses_of
 from specrec.store.rankings import read_stored_evidence
-from specrec.store.tables import read_table
-from specrec.store.tiles import read_poses_of
 
 _EVALUATION = "evaluation.h5"
 
@@ -42,7 +42,7 @@ def read_predictions(folder: str | PathLike[str]) -> pd.DataFrame:
     tables = {}
     for path in paths:
         with open_file(path) as file:
-            tables[path.resolve().parent.name] = read_table(file, "predictions")
+            tables[path.resolve().parent.name] = read_data_frame(file, "predictions")
     table = pd.concat(tables, names=["dataset", None]).reset_index("dataset")
     text = dict.fromkeys(table.select_dtypes("category"), str)
     return table.astype(text).reset_index(drop=True)

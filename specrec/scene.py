@@ -40,6 +40,13 @@ class Mesh:
     is_closed: bool = False  # and wound outwards, so that faces which look away are hidden
 
 
+class Paint(NamedTuple):
+    """A scan's colours, as points on its surface."""
+
+    points: Array  # (n, 3)
+    albedo: Array  # (n, 3) linear RGB
+
+
 class Camera(NamedTuple):
     """A pinhole's focal lengths and principal point in pixels, as OpenCV has them."""
 

@@ -12,7 +12,7 @@ from specrec.dataset.listing import Severity
 from specrec.dataset.load import find_layout, load_dataset
 from specrec.dataset.model import NOT_IN_GALLERY, Dataset, ObjectRow, PhotoRow, Problem
 from specrec.dataset.paths import shown
-from specrec.dataset.rules import lacks_scale
+from specrec.dataset.requirements import lacks_scale
 from specrec.dataset.spelling import some_of
 from specrec.errors import InputError, MissingLibraryError
 from specrec.files.faults import blaming_the_machine

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from specrec.dataset.cells import SUFFIXES, UnreadableError
 from specrec.dataset.listing import Listing
 from specrec.dataset.model import NOT_IN_GALLERY, Problem
 from specrec.dataset.paths import find_named
 from specrec.dataset.sheets import Sheet
 from specrec.dataset.spelling import composed
-from specrec.dataset.tables import SUFFIXES, UnreadableError
 
 _COLUMNS = ("photo", "object")
 

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from specrec.dataset.cells import UnreadableError, read_text
 from specrec.dataset.listing import Listing
 from specrec.dataset.paths import shown
-from specrec.dataset.tables import UnreadableError, read_text
 
 Content = TypeVar("Content")
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from specrec.dataset.layout_sheets import open_sheet
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import Points
 from specrec.dataset.paths import has_suffix, shown
 from specrec.dataset.sheets import Sheet
 from specrec.dataset.spelling import folded, some_of
+from specrec.files.records import Points
 from specrec.files.scans import GEOMETRY_SUFFIXES
 
 _AXES = ("x", "y", "z")

@@ -8,25 +8,14 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, TypeAdapter
 
-from specrec.dataset.hints import CellError, checked_camera
 from specrec.dataset.json_files import read_json
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import (
-    BopImage,
-    Box,
-    Camera,
-    Instance,
-    ModelInfo,
-    ObjectRow,
-    Options,
-    PhotoFile,
-    PhotoRow,
-    ScanFile,
-    Targets,
-)
+from specrec.dataset.model import BopImage, Instance, ModelInfo, ObjectRow, PhotoRow
 from specrec.dataset.models_info import Vector, read_models_info
 from specrec.dataset.paths import has_suffix, shown, visible_entries
+from specrec.files.hints import CellError, checked_camera
 from specrec.files.images import IMAGE_SUFFIXES
+from specrec.files.records import Box, Intrinsics, Options, PhotoFile, ScanFile, Targets
 
 DEFAULTS = Options(references="none", find="all")
 
@@ -187,7 +176,7 @@ def _read_scene(
         )
 
 
-def _camera(entry: _Camera) -> Camera:
+def _camera(entry: _Camera) -> Intrinsics:
     if len(entry.cam_K) != 9:
         problem = f"the camera has {len(entry.cam_K)} numbers"
         raise CellError(problem, "Give this photo a cam_K of nine")

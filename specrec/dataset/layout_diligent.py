@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from specrec.dataset.cells import UnreadableError, read_text
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import ObjectRow, Options, PhotoFile, PhotoRow, ScanFile
+from specrec.dataset.model import ObjectRow, PhotoRow
 from specrec.dataset.paths import shown, visible_entries
 from specrec.dataset.sheets import parse_number
-from specrec.dataset.tables import UnreadableError, read_text
+from specrec.files.records import Options, PhotoFile, ScanFile
 
 DEFAULTS = Options(registration="rig", encoding="linear")
 

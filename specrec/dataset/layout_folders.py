@@ -5,11 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import NOT_IN_GALLERY, ObjectRow, PhotoFile, PhotoRow, ScanFile
+from specrec.dataset.model import NOT_IN_GALLERY, ObjectRow, PhotoRow
 from specrec.dataset.paths import has_suffix, shown, visible_entries
-from specrec.dataset.rules import export_advice
+from specrec.dataset.requirements import export_advice
 from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.files.images import IMAGE_SUFFIXES
+from specrec.files.records import PhotoFile, ScanFile
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
 
 _UNDECODABLE = re.compile("[\udc80-\udcff]")  # as archives from other systems leave in names

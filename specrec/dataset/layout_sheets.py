@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from specrec.dataset import photos_sheet
+from specrec.dataset.cells import SUFFIXES, UnreadableError
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import ObjectRow, PhotoFile, ScanFile
+from specrec.dataset.model import ObjectRow
 from specrec.dataset.models_info import MODELS_INFO, read_models_info
 from specrec.dataset.paths import find_named, visible_entries
 from specrec.dataset.sheets import Sheet, is_blank
 from specrec.dataset.spelling import composed, some_of, suggest
-from specrec.dataset.tables import SUFFIXES, UnreadableError
+from specrec.files.records import PhotoFile, ScanFile
 from specrec.scene import Material
 
 _OBJECT_COLUMNS = ("object", "scan", "kind", "mask", "albedo", "mirror", "material")

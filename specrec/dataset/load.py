@@ -6,17 +6,18 @@ from operator import attrgetter
 from pathlib import Path
 
 from specrec.dataset import layout_bop, layout_diligent, layout_folders, layout_sheets
+from specrec.dataset.cells import SUFFIXES
 from specrec.dataset.corrections import apply_corrections
 from specrec.dataset.frame import find_frame
 from specrec.dataset.landmarks import attach_landmarks
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import Dataset, Options, absolute
+from specrec.dataset.model import Dataset, absolute
 from specrec.dataset.options import read_options
 from specrec.dataset.paths import Locator, find_named
 from specrec.dataset.protocols import resolve_protocols
-from specrec.dataset.rules import check_listing
-from specrec.dataset.tables import SUFFIXES
+from specrec.dataset.requirements import check_listing
 from specrec.errors import InputError
+from specrec.files.records import Options
 
 
 @dataclass(frozen=True)

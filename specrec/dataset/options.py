@@ -6,11 +6,12 @@ from typing import Any, get_args
 
 import yaml
 
-from specrec.dataset.model import Options, Problem
+from specrec.dataset.cells import UnreadableError, column_name, read_text
+from specrec.dataset.model import Problem
 from specrec.dataset.paths import find_named
 from specrec.dataset.sheets import parse_number
 from specrec.dataset.spelling import suggest
-from specrec.dataset.tables import UnreadableError, column_name, read_text
+from specrec.files.records import Options
 from specrec.scene import Material, Registration
 
 _AXES = ("x", "y", "z", "-x", "-y", "-z")

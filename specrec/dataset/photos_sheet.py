@@ -7,17 +7,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from specrec.dataset.hints import (
+from specrec.dataset.listing import Listing
+from specrec.dataset.model import NOT_IN_GALLERY, Instance, PhotoRow
+from specrec.dataset.sheets import Sheet, is_blank
+from specrec.dataset.spelling import composed, suggest
+from specrec.files.hints import (
     BOX_COLUMNS,
     CAMERA_COLUMNS,
     CellError,
     checked_box,
     checked_camera,
 )
-from specrec.dataset.listing import Listing
-from specrec.dataset.model import NOT_IN_GALLERY, Box, Instance, PhotoFile, PhotoRow
-from specrec.dataset.sheets import Sheet, is_blank
-from specrec.dataset.spelling import composed, suggest
+from specrec.files.records import Box, PhotoFile
 
 _LIGHT = ("light_x", "light_y", "light_z")
 NUMERIC = (*_LIGHT, *BOX_COLUMNS, *CAMERA_COLUMNS)

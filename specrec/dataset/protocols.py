@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import NOT_IN_GALLERY, Options
+from specrec.dataset.model import NOT_IN_GALLERY
 from specrec.dataset.spelling import closest, composed, some_of
+from specrec.files.records import Options
 
 DEFAULT = "default"
 _NEGATIVES = {"no", "n", "false", "0", "na", "n/a", "nan", "none", "-", "query"}

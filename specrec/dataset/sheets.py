@@ -7,10 +7,10 @@ from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 
-from specrec.dataset.hints import CellError
+from specrec.dataset.cells import UnreadableError, column_name, read_cells
 from specrec.dataset.model import Problem
 from specrec.dataset.spelling import closest
-from specrec.dataset.tables import UnreadableError, column_name, read_table
+from specrec.files.hints import CellError
 
 _NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _CATALOGUE_WORDS = ("material",)  # a heading like these, such as Materials, may well be meant
@@ -38,7 +38,7 @@ class Sheet:
         self.name = path.name
         self._problems = problems
         self._numeric = [columns.index(name) for name in numeric]
-        self._delimiter, table = read_table(path, columns, required)
+        self._delimiter, table = read_cells(path, columns, required)
         number, headings = next(table)
         names = [column_name(heading) for heading in headings]
         problems += _check_headings(path, number, names, columns)

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from specrec.dataset.hints import BOX_COLUMNS
 from specrec.dataset.model import ModelInfo
 from specrec.dataset.models_info import MODELS_INFO, models_info_entry
 from specrec.demo import parts, solids, wares
@@ -23,6 +22,7 @@ from specrec.demo.wares import Kind, Ware
 from specrec.demo.writer import DatasetWriter
 from specrec.errors import InputError
 from specrec.evaluation.pose_errors import place, pose_matrix
+from specrec.files.hints import BOX_COLUMNS
 from specrec.scene import Array
 
 Hint = Literal["box", "mask", "camera"]

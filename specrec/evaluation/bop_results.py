@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from specrec.dataset.cells import UnreadableError, column_name, read_text
 from specrec.dataset.sheets import parse_number
-from specrec.dataset.tables import UnreadableError, column_name, read_text
 from specrec.errors import InputError
 from specrec.evaluation.pose_recall import Estimate
 from specrec.files.atomic import write_text

@@ -11,7 +11,8 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from specrec.dataset.model import Camera, ModelInfo
+from specrec.dataset.model import ModelInfo
+from specrec.files.records import Intrinsics
 from specrec.scene import Array
 
 _TURNS = 315  # of a continuous symmetry: a step moves no point by over 1% of the diameter
@@ -20,7 +21,7 @@ _BLOCK = 1024
 
 
 @dataclass(frozen=True)
-class Model:
+class ErrorModel:
     """An object as evaluation sees it, in its scan's own axes and units."""
 
     points: Array  # (n, 3)
@@ -28,9 +29,9 @@ class Model:
     symmetries: Array  # (s, 4, 4), the identity included
 
     @staticmethod
-    def of(points: Array, info: ModelInfo | None = None) -> "Model":
+    def of(points: Array, info: ModelInfo | None = None) -> "ErrorModel":
         info, points = info or ModelInfo(), np.asarray(points, float)
-        return Model(points, info.diameter or diameter(points), symmetries(info))
+        return ErrorModel(points, info.diameter or diameter(points), symmetries(info))
 
 
 def pose_matrix(rotation: Sequence[float] | Array, translation: Sequence[float] | Array) -> Array:
@@ -63,12 +64,12 @@ def symmetries(info: ModelInfo) -> Array:
     return (np.array(turns or [np.eye(4)])[:, None] @ discrete).reshape(-1, 4, 4)
 
 
-def mssd(model: Model, estimate: Array, truth: Array) -> float:
+def mssd(model: ErrorModel, estimate: Array, truth: Array) -> float:
     """Maximum symmetry-aware surface distance, in the scan's units."""
     return _least_maximum(model, estimate, truth, place)
 
 
-def mspd(model: Model, estimate: Array, truth: Array, camera: Camera) -> float:
+def mspd(model: ErrorModel, estimate: Array, truth: Array, camera: Intrinsics) -> float:
     """Maximum symmetry-aware projection distance, in pixels."""
     return _least_maximum(model, estimate, truth, lambda pose, at: project(pose, at, camera))
 
@@ -78,14 +79,14 @@ def place(pose: Array, points: Array) -> Array:
     return points @ pose[..., :3, :3].swapaxes(-1, -2) + pose[..., None, :3, 3]
 
 
-def project(pose: Array, points: Array, camera: Camera) -> Array:
+def project(pose: Array, points: Array, camera: Intrinsics) -> Array:
     seen = place(pose, points)
     with np.errstate(divide="ignore", invalid="ignore"):
         return seen[..., :2] / seen[..., 2:] * camera[:2] + camera[2:]
 
 
 def _least_maximum(
-    model: Model, estimate: Array, truth: Array, show: Callable[[Array, Array], Array]
+    model: ErrorModel, estimate: Array, truth: Array, show: Callable[[Array, Array], Array]
 ) -> float:
     """The least, over the symmetries, of the largest distance between a point's two places."""
 

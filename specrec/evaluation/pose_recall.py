@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from specrec.dataset.model import Camera, Instance
-from specrec.evaluation.pose_errors import Model, mspd, mssd, pose_matrix, project
+from specrec.dataset.model import Instance
+from specrec.evaluation.pose_errors import ErrorModel, mspd, mssd, pose_matrix, project
+from specrec.files.records import Intrinsics
 from specrec.scene import Array
 
 _MSSD_THRESHOLDS = np.arange(1, 11) * 0.05  # of the diameter
@@ -30,7 +31,7 @@ class PhotoPoses:
 
     truth: Sequence[Instance]
     estimates: Sequence[Estimate]
-    camera: Camera | None  # the true one
+    camera: Intrinsics | None  # the true one
     width: int  # of the photo, in pixels
 
 
@@ -49,7 +50,9 @@ class DetectionRates:
     recall: float
 
 
-def average_recalls(photos: Iterable[PhotoPoses], models: Mapping[str, Model]) -> AverageRecalls:
+def average_recalls(
+    photos: Iterable[PhotoPoses], models: Mapping[str, ErrorModel]
+) -> AverageRecalls:
     """The share of the instances that are found, averaged over BOP's ten thresholds.
 
     Of each object in a photo, only as many estimates are tried as instances count, the best-scored
@@ -74,7 +77,9 @@ def average_recalls(photos: Iterable[PhotoPoses], models: Mapping[str, Model]) -
     return AverageRecalls(_mean(by_surface), _mean(by_projection), len(by_surface))
 
 
-def detection_rates(photos: Iterable[PhotoPoses], models: Mapping[str, Model]) -> DetectionRates:
+def detection_rates(
+    photos: Iterable[PhotoPoses], models: Mapping[str, ErrorModel]
+) -> DetectionRates:
     """How many estimates are right, and how many instances are found, whatever their rotation.
 
     An estimate is right if it names the object, and the boxes round the model at the two poses
@@ -135,7 +140,7 @@ def _found(errors: Array, thresholds: Array) -> Array:
     return np.mean([np.isin(instances, match(errors, each)) for each in thresholds], axis=0)
 
 
-def _overlap(model: Model, camera: Camera, estimate: Array, truth: Array) -> float:
+def _overlap(model: ErrorModel, camera: Intrinsics, estimate: Array, truth: Array) -> float:
     """Intersection over union of the boxes round the model at two poses."""
     pixels = project(np.array([estimate, truth]), model.points, camera)
     low, high = pixels.min(axis=1), pixels.max(axis=1)

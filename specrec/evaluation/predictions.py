@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from specrec.dataset.hints import BOX_COLUMNS, CAMERA_COLUMNS
+from specrec.files.hints import BOX_COLUMNS, CAMERA_COLUMNS
 from specrec.store.rankings import StoredRankings
 
 COLUMNS = [

@@ -1,1 +1,1 @@
-"""Reading photos and scans, and the HDF5 store."""
+"""Reading photos, scans and weights, and writing files safely."""

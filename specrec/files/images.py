@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from specrec.errors import InputError
-from specrec.files.images_formats import DECODING_BYTES, OPENERS, ImageFile, choose_opener
+from specrec.files.images_formats import OPENERS, choose_opener
+from specrec.files.images_open import DECODING_BYTES, OpenImage
 from specrec.files.refusals import refusing_bad_file
 from specrec.scene import Array
 
@@ -19,7 +20,7 @@ MAX_PIXELS = 250_000_000
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[ImageFile]:
+def open_image(path: Path) -> Iterator[OpenImage]:
     """Read an image's header. A fault of the file, here or in decoding it, raises `InputError`."""
     with refusing_bad_file(path):
         opener = choose_opener(path)
@@ -32,7 +33,7 @@ def open_image(path: Path) -> Iterator[ImageFile]:
             yield image
 
 
-def decode_upright(image: ImageFile, factor: int = 1) -> Array:
+def decode_upright(image: OpenImage, factor: int = 1) -> Array:
     """Decode an image while it is open. `factor` is 1, or one of its `reductions`."""
     if factor == 1:
         _refuse_too_large(image.size, max(image.pixel_bytes, image.unreduced_bytes))

@@ -6,9 +6,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from specrec.dataset.hints import checked_box
-from specrec.dataset.model import Box, Options, PhotoFile
 from specrec.errors import InputError
+from specrec.files.hints import checked_box
 from specrec.files.images import (
     decode_upright,
     open_image,
@@ -19,8 +18,9 @@ from specrec.files.images import (
     turn_upright,
     turned_size,
 )
-from specrec.files.images_formats import ImageFile
-from specrec.files.pictures_colour import ColourSpace, colour_space
+from specrec.files.images_colour import ColourSpace, colour_space
+from specrec.files.images_open import OpenImage
+from specrec.files.records import Box, Options, PhotoFile
 from specrec.geometry.grid import grid_shape
 from specrec.rounding import to_bits
 from specrec.scene import Array, Camera, Picture
@@ -104,7 +104,7 @@ def read_picture(file: PhotoFile, options: Options, *, resolution: int) -> Pictu
     )
 
 
-def _camera(file: PhotoFile, image: ImageFile, size: Size) -> tuple[Camera, float]:
+def _camera(file: PhotoFile, image: OpenImage, size: Size) -> tuple[Camera, float]:
     """The photo's camera and the error of its focal length, as `Picture.lens` has them."""
     if file.camera is not None:
         return Camera(*file.camera), 0.0
@@ -117,7 +117,7 @@ def _whole_side(options: Options) -> int:
     return _SCENE_SIDE if options.registration == "auto" else _LONG_SIDE
 
 
-def _reduction(image: ImageFile, window: Window, shape: Size) -> int:
+def _reduction(image: OpenImage, window: Window, shape: Size) -> int:
     """The factor by which decoding itself may reduce the photo."""
     spare = (window[0].stop - window[0].start) / shape[0] / _OVERSAMPLING
     # A remainder would shift the pixels slightly.
@@ -208,7 +208,7 @@ def _window(low: Array, high: Array, size: Size) -> Window:
     return slice(top, bottom), slice(left, right)
 
 
-def _develop(colour: Array, image: ImageFile, options: Options, shape: Size) -> tuple[Array, Array]:
+def _develop(colour: Array, image: OpenImage, options: Options, shape: Size) -> tuple[Array, Array]:
     """Linear RGB and clipping flags, of the given shape, from upright stored values."""
     # Work along the rows as they lie in memory, and turn only the small result.
     colour, shape = turn_back(colour, image.orientation), turned_size(shape, image.orientation)
@@ -237,7 +237,7 @@ def _develop(colour: Array, image: ImageFile, options: Options, shape: Size) -> 
     return np.ascontiguousarray(radiance), np.ascontiguousarray(clipped)
 
 
-def _choose_space(image: ImageFile, dtype: np.dtype, options: Options) -> ColourSpace:
+def _choose_space(image: OpenImage, dtype: np.dtype, options: Options) -> ColourSpace:
     if image.always_linear:
         return colour_space("linear")
     usual = "srgb" if dtype == np.uint8 else "linear"

@@ -17,6 +17,16 @@ _FORMATS = {
     ".drc": "draco",
     ".laz": "las",
 }
+_SHARED_MODULES = {
+    "off": "ply",
+    **dict.fromkeys(["e57", "las", "pcd", "pts", "xyz"], "clouds"),
+    **dict.fromkeys(["3mf", "step"], "cad"),
+}
+READERS = {
+    name: f"specrec.files.scans_{_SHARED_MODULES.get(name, name)}" for name in _FORMATS.values()
+}
+"""The module that has each format's `read_<format>`. It is imported on use."""
+
 GEOMETRY_SUFFIXES = frozenset(_FORMATS)
 """Meshes, point clouds and range scans: their landmarks have x, y and z."""
 
@@ -82,7 +92,7 @@ def side_files(path: Path) -> list[Path]:
     """
     with suppress(InputError), refusing_bad_file(path):
         if (name := geometry_format(path)) in ("dae", "gltf", "obj", "ply", "usd"):
-            files = import_module(f"specrec.files.scans_{name}").side_files(path)
+            files = import_module(READERS[name]).side_files(path)
             return sorted({file for file in files if file.is_file()})
     return []
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from specrec.errors import require
 from specrec.files.scans import side_file
-from specrec.files.scans_parts import Layer, Material, Part
+from specrec.files.scans_parts import Coating, Layer, Part
 
 
 def side_files(path: Path) -> list[Path]:
@@ -40,9 +40,9 @@ def _part(primitive: Any, path: Path) -> Part:
         uv = Layer(primitive.texcoordset[0], "corner", primitive.texcoord_indexset[0].reshape(-1))
     diffuse = primitive.material and primitive.material.effect.diffuse
     if hasattr(diffuse, "sampler"):
-        material = Material(_image_file(path, diffuse.sampler.surface.image.path))
+        material = Coating(_image_file(path, diffuse.sampler.surface.image.path))
     else:
-        material = Material(tint=diffuse[:3] if diffuse and colours is None else None)
+        material = Coating(tint=diffuse[:3] if diffuse and colours is None else None)
     return Part(
         primitive.vertex.astype(np.float64),
         primitive.vertex_index.reshape(-1),

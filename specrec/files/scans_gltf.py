@@ -18,7 +18,7 @@ import numpy as np
 
 from specrec.errors import InputError, require
 from specrec.files.scans import check_count, check_limit, side_file
-from specrec.files.scans_parts import Layer, Material, Part, transformed
+from specrec.files.scans_parts import Coating, Layer, Part, transformed
 from specrec.scene import Array
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
@@ -140,7 +140,7 @@ def _check(header: Json, primitives: list[Json]) -> None:
     check_limit(triangles, "triangles")
 
 
-def _part(decoded: Json, primitive: Json, header: Json, materials: list[Material]) -> Part:
+def _part(decoded: Json, primitive: Json, header: Json, materials: list[Coating]) -> Part:
     def real(values: Array, attribute: str) -> Array:
         accessor = header["accessors"][primitive["attributes"][attribute]]
         if accessor.get("normalized") and values.dtype.kind in "iu":
@@ -159,7 +159,7 @@ def _part(decoded: Json, primitive: Json, header: Json, materials: list[Material
         colours = Layer(real(decoded["vertex_colors"], "COLOR_0")[:, :3])
     if "_UV" in stored:
         uv = Layer(_upright_uv(real(stored["_UV"], "_UV"), _texture_use(header, primitive)))
-    material = materials[primitive["material"]] if "material" in primitive else Material()
+    material = materials[primitive["material"]] if "material" in primitive else Coating()
     return Part(vertices, faces.reshape(-1), 3, colours, linear=True, uv=uv, materials=[material])
 
 
@@ -184,21 +184,21 @@ def _upright_uv(uv: Array, use: Json) -> Array:
     return uv * [1, -1] + [0, 1]
 
 
-def _material(material: Json, header: Json, buffers: dict[str, bytes], path: Path) -> Material:
+def _material(material: Json, header: Json, buffers: dict[str, bytes], path: Path) -> Coating:
     use, factor = _base_colour(material)
     tint = factor and factor[:3]
     if not use:
-        return Material(tint=tint)
+        return Coating(tint=tint)
     texture = header["textures"][use["index"]]
     sources = (each.get("source") for each in (texture, *texture.get("extensions", {}).values()))
     if (source := next((each for each in sources if each is not None), None)) is None:
-        return Material(tint=tint)
+        return Coating(tint=tint)
     image = header["images"][source]
     if "uri" in image:
-        return Material(_fetch(image["uri"], path), tint)
+        return Coating(_fetch(image["uri"], path), tint)
     view = header["bufferViews"][image["bufferView"]]
     start = view.get("byteOffset", 0)
-    return Material(buffers[str(view["buffer"])][start : start + view["byteLength"]], tint)
+    return Coating(buffers[str(view["buffer"])][start : start + view["byteLength"]], tint)
 
 
 def _fetch(uri: str, path: Path) -> Path | bytes:

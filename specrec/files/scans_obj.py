@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from specrec.files.scans import check_count, check_limit, cut_short, side_file
-from specrec.files.scans_parts import Layer, Material, Part, line_numbers, text_blocks
+from specrec.files.scans_parts import Coating, Layer, Part, line_numbers, text_blocks
 from specrec.scene import Array
 
 _HEAD_BYTES = 1 << 18
@@ -80,7 +80,7 @@ def read_obj(path: Path) -> list[Part]:
         joined("sides"),
         Layer(colours) if coloured else None,
         uv=Layer(joined("uv"), "corner", joined("uv_corners")) if pairs and triangles else None,
-        materials=[*listed, Material()],
+        materials=[*listed, Coating()],
         face_materials=joined("materials") if len(listed) > 1 else None,
         warnings=[
             f"its materials, {library.name}, are missing, so it is used without them"
@@ -123,7 +123,7 @@ def _libraries(path: Path) -> list[Path]:
     return list(dict.fromkeys(side_file(path, name) for name in names))
 
 
-def _read_materials(libraries: list[Path]) -> dict[str, Material]:
+def _read_materials(libraries: list[Path]) -> dict[str, Coating]:
     materials = {}
     for library in filter(Path.is_file, libraries):
         text = library.read_text(encoding="utf-8-sig", errors="replace")
@@ -131,9 +131,9 @@ def _read_materials(libraries: list[Path]) -> dict[str, Material]:
         for name, body in zip(pieces[::2], pieces[1::2], strict=True):
             # Beside a texture, exporters leave any colour, even black.
             if texture := _TEXTURE.search(body):
-                materials[name.strip()] = Material(side_file(library, texture[1]))
+                materials[name.strip()] = Coating(side_file(library, texture[1]))
             else:
                 colour = _COLOUR.search(body)
                 tint = [float(band) for band in colour[1].split()] if colour else None
-                materials[name.strip()] = Material(tint=tint)
+                materials[name.strip()] = Coating(tint=tint)
     return materials

@@ -9,20 +9,15 @@ import numpy as np
 from PIL import Image
 
 from specrec.files.images import MAX_PIXELS
-from specrec.files.pictures_colour import colour_space
+from specrec.files.images_colour import colour_space
 from specrec.files.refusals import raise_machine_fault
 from specrec.files.scans_parts import Layer, Part
 from specrec.geometry.polygons import face_areas, spread_samples
-from specrec.scene import Array
+from specrec.scene import Array, Paint
 
 SAMPLES = 200_000
 _TEXTURE_SIDE = 2048  # finer detail falls between the samples
 _FLAT = 0.02  # the range, about as displayed, within which a scan has one colour
-
-
-class Paint(NamedTuple):
-    points: Array  # (n, 3) float32, in the file's own axes and units
-    albedo: Array  # (n, 3) float32, linear RGB
 
 
 class Triangles(NamedTuple):

@@ -18,7 +18,7 @@ class Layer(NamedTuple):
     indices: Array | None = None  # into `values`, where they are shared; negative for none
 
 
-class Material(NamedTuple):
+class Coating(NamedTuple):
     texture: Path | bytes | None = None
     tint: Sequence[float] | None = None  # linear RGB, which multiplies any other colour
 
@@ -33,7 +33,7 @@ class Part:
     colours: Layer | None = None  # RGB, up to 1, 255 or 65,535
     linear: bool = False  # whether `colours` are, rather than sRGB
     uv: Layer | None = None  # from the texture's bottom left corner
-    materials: Sequence[Material] = (Material(),)
+    materials: Sequence[Coating] = (Coating(),)
     face_materials: Array | None = None  # needed if there are several
     warnings: Sequence[str] = ()
 

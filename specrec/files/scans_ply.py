@@ -16,7 +16,7 @@ import numpy as np
 
 from specrec.errors import InputError
 from specrec.files.scans import check_limit, cut_short, side_file
-from specrec.files.scans_parts import Layer, Material, Part, line_numbers, strip_triangles
+from specrec.files.scans_parts import Coating, Layer, Part, line_numbers, strip_triangles
 from specrec.scene import Array
 
 _C_TYPES = {"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I"}
@@ -128,7 +128,7 @@ def _assemble(tables: dict[str, _Table], textures: list[Path]) -> Part:
         sides,
         colours,
         uv=uv,
-        materials=[Material(texture) for texture in textures] or [Material()],
+        materials=[Coating(texture) for texture in textures] or [Coating()],
         face_materials=face["texnumber"].values if textures and "texnumber" in face else None,
     )
 

@@ -8,18 +8,11 @@ import numpy as np
 
 from specrec.errors import InputError
 from specrec.files.refusals import refusing_bad_file
-from specrec.files.scans import check_limit, geometry_format
-from specrec.files.scans_paint import Paint, Triangles, read_paint
+from specrec.files.scans import READERS, check_limit, geometry_format
+from specrec.files.scans_paint import Triangles, read_paint
 from specrec.files.scans_parts import Part
 from specrec.geometry.polygons import triangulate
-from specrec.scene import Array
-
-# Each format's `read_<format>` is in `scans_<format>`, or else here.
-_SHARED_MODULES = {
-    "off": "ply",
-    **dict.fromkeys(["e57", "las", "pcd", "pts", "xyz"], "clouds"),
-    **dict.fromkeys(["3mf", "step"], "cad"),
-}
+from specrec.scene import Array, Paint
 
 
 @dataclass(frozen=True)
@@ -42,7 +35,7 @@ def read_spatial(path: Path) -> Spatial:
         name = geometry_format(path)
         if name is None:
             raise InputError("it is not a known scan format. Export it as PLY, OBJ, STL or GLB")
-        module = import_module(f"specrec.files.scans_{_SHARED_MODULES.get(name, name)}")
+        module = import_module(READERS[name])
         parts = getattr(module, f"read_{name}")(path)
         warnings = [warning for part in parts for warning in part.warnings]
         # Loose points beside faces are marks or leftovers.

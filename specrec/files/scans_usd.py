@@ -12,7 +12,7 @@ import numpy as np
 
 from specrec.errors import InputError, require
 from specrec.files.scans import side_file
-from specrec.files.scans_parts import Layer, Material, Part, transformed
+from specrec.files.scans_parts import Coating, Layer, Part, transformed
 
 _CONTAINERS = {b"PK": ".usdz", b"PX": ".usdc", b"#u": ".usda"}
 _PER: dict[str, Any] = {
@@ -113,7 +113,7 @@ def _part(prim: Any, time: Any, path: Path) -> Part:
     )
 
 
-def _material(prim: Any, path: Path) -> Material:
+def _material(prim: Any, path: Path) -> Coating:
     """The diffuse colour of a UsdPreviewSurface."""
     shade = _pxr("UsdShade")
     material = shade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0]
@@ -121,11 +121,11 @@ def _material(prim: Any, path: Path) -> Material:
     diffuse = surface and surface.GetInput("diffuseColor")
     for source in diffuse.GetValueProducingAttributes() if diffuse else ():
         if not shade.Output.IsOutput(source):
-            return Material(tint=tuple(source.Get()))
+            return Coating(tint=tuple(source.Get()))
         file = shade.Shader(source.GetPrim()).GetInput("file")
         for named in file.GetValueProducingAttributes() if file else ():
-            return Material(_texture(named.Get(), path))
-    return Material()
+            return Coating(_texture(named.Get(), path))
+    return Coating()
 
 
 def _texture(asset: Any, path: Path) -> Path | bytes:

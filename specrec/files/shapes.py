@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from specrec.dataset.model import Options, ScanFile
 from specrec.errors import InputError
 from specrec.files.images import read_matching_mask
+from specrec.files.records import Options, ScanFile
 from specrec.files.refusals import refusing_bad_file
 from specrec.files.scans import check_limit
 from specrec.files.scans_maps import holds_map, read_map
@@ -47,7 +47,7 @@ def read_shape(scan: ScanFile, options: Options, *, resolution: int, warn: Warn 
     axes = upright_axes(options.up, options.front)
     vertices = vertices @ axes.T.astype(vertices.dtype)
     landmarks = np.reshape(scan.landmarks, (-1, 3)) @ axes.T
-    paint = spatial.paint and (spatial.paint.points @ axes.T, spatial.paint.albedo)
+    paint = spatial.paint and spatial.paint._replace(points=spatial.paint.points @ axes.T)
     if len(faces):
         shape = shape_from_mesh(vertices, faces, landmarks, staging, warn, paint)
     else:

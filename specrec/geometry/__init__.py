@@ -1,1 +1,1 @@
-"""Normal maps, registration and pose. Arrays in, arrays out."""
+"""Mending scans and rendering them. Arrays in, arrays out."""

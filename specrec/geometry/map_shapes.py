@@ -15,7 +15,7 @@ from specrec.geometry.support import SAMPLES, Warn, find_support, ignore
 from specrec.geometry.vectors import lengths, unit
 from specrec.scene import Array, Mesh, Shape, Surface
 
-Window = tuple[float, float, float, float]  # top, bottom, left and right, as `map_window` gives
+Bounds = tuple[float, float, float, float]  # top, bottom, left and right, as `map_window` gives
 
 _FINEST = 4  # a map is worked on at no more than this many pixels to a grid pixel
 
@@ -120,7 +120,7 @@ def _off_support(depth: Array, known: Array, pixel: float, warn: Warn) -> Array:
     return known
 
 
-def _locate(known: Array, mask: Array | None, staging: Staging) -> tuple[Array, Window]:
+def _locate(known: Array, mask: Array | None, staging: Staging) -> tuple[Array, Bounds]:
     known = main_parts(known) if mask is None else known & mask
     if not known.any():
         raise InputError("no pixel holds a value. Check the scan and its mask")
@@ -128,8 +128,8 @@ def _locate(known: Array, mask: Array | None, staging: Staging) -> tuple[Array, 
 
 
 def _reduce(
-    layers: Array, known: Array, mask: Array | None, window: Window, staging: Staging
-) -> tuple[Array, Array, Array | None, Window]:
+    layers: Array, known: Array, mask: Array | None, window: Bounds, staging: Staging
+) -> tuple[Array, Array, Array | None, Bounds]:
     """Average a needlessly fine map down, and say where the window then lies."""
     rows, columns = (_FINEST * side for side in staging.grid)
     if window[1] - window[0] <= rows:
@@ -141,7 +141,7 @@ def _reduce(
 
 
 def _resample(
-    layers: Array, known: Array, window: Window, shape: tuple[int, int]
+    layers: Array, known: Array, window: Bounds, shape: tuple[int, int]
 ) -> tuple[Array, Array]:
     """The area average of the known pixels of `layers` (h, w, c), and where they are most."""
     down = _overlaps(known.shape[0], *window[:2], shape[0])
@@ -160,13 +160,13 @@ def _overlaps(size: int, start: float, stop: float, count: int) -> Array:
     return (np.clip((width + 1) / 2 - np.abs(offsets), 0, 1) / width).astype(np.float32)
 
 
-def _carry(landmarks: Array, window: Window, grid: tuple[int, int]) -> Array:
+def _carry(landmarks: Array, window: Bounds, grid: tuple[int, int]) -> Array:
     top, bottom, left, right = window
     scale = [grid[1] / (right - left), grid[0] / (bottom - top)]
     return (landmarks + 0.5 - [left, top]) * scale - 0.5
 
 
-def _finish(surface: Surface, landmarks: Array, window: Window, staging: Staging) -> Shape:
+def _finish(surface: Surface, landmarks: Array, window: Bounds, staging: Staging) -> Shape:
     """Resample to the grid, and give the landmarks (k, 2), which are on it already, a height."""
     layers = np.dstack([surface.normals, surface.height])
     layers, mask = _resample(layers, surface.mask, window, staging.grid)

@@ -13,9 +13,9 @@ from specrec.geometry.placement import Placement, Staging, grid_positions, place
 from specrec.geometry.render import render_mesh
 from specrec.geometry.repair import repair_mesh
 from specrec.geometry.simplify import merge_fine_detail
-from specrec.geometry.solids import Paint, solid_mesh
+from specrec.geometry.solids import solid_mesh
 from specrec.geometry.support import Warn, ignore
-from specrec.scene import Array, Mesh, Shape
+from specrec.scene import Array, Mesh, Paint, Shape
 
 
 def shape_from_mesh(
@@ -56,7 +56,7 @@ def shape_from_cloud(
 def _view_scan(
     mesh: Mesh, landmarks: Array, paint: Paint | None, to_grid: Placement, staging: Staging
 ) -> Shape:
-    paint = paint and (to_grid(paint[0]), paint[1])
+    paint = paint and Paint(to_grid(paint.points), paint.albedo)
     return replace(view_mesh(mesh, to_grid(landmarks), staging, paint), to_scan=to_grid.inverse())
 
 

@@ -10,10 +10,7 @@ from specrec.geometry.polygons import area_vectors
 from specrec.geometry.simplify import simplify
 from specrec.geometry.topology import group_rows, lattice_faces, wind_alike
 from specrec.geometry.vectors import lengths, unit
-from specrec.scene import Array, Mesh, Surface
-
-Paint = tuple[Array, Array]
-"""Points on a surface, (n, 3), and their linear albedo, (n, 3)."""
+from specrec.scene import Mesh, Paint, Surface
 
 MOST_FACES = 30_000
 

@@ -1,1 +1,1 @@
-"""Recognition methods, one file each. Arrays in, arrays out."""
+"""What a recognition method provides, and the list of methods."""

@@ -1,1 +1,1 @@
-"""Which files a run needs, named by the content that makes them."""
+"""Which jobs a run needs, and which of them are due."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from specrec.errors import InputError
 from specrec.files.atomic import read_record
 from specrec.planning.groups import Members
-from specrec.planning.job import GALLERY, STATE
+from specrec.planning.job import STATE
+from specrec.store.names import GALLERY
 
 _GROUPS = {"batches": "photos", "blocks": "shapes"}  # each with the folder of its first file
 

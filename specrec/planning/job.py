@@ -8,7 +8,6 @@ from typing import Any
 STATE = ".specrec"
 LOGS = "logs/specrec"  # a project may have logs of its own beside the results
 SUMMARY = f"{STATE}/summary.json"
-GALLERY = "gallery.json"
 
 
 @dataclass

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from specrec.config import Config
 from specrec.dataset.model import absolute
+from specrec.demo.datasets import DEMO_DATASETS
 from specrec.errors import InputError
 from specrec.planning.job import STATE
 
@@ -12,7 +14,15 @@ _RESERVED_NAMES = ("logs", "paper", STATE, ".snakemake")
 _SIGNS_OF_A_DATASET = ("[Oo]bjects.*", "[Ss]cans", "*/filenames.txt")
 
 
-def check_places(datasets: Sequence[Path], results: Path) -> None:
+def check_places(config: Config, target: str) -> None:
+    """Refuse to write where the target, `all` or `paper`, would do harm."""
+    if target == "paper":
+        check_outside(config.paper.datasets.values(), [config.results, config.results / "paper"])
+    else:
+        _check_apart(config.datasets or DEMO_DATASETS, config.results)
+
+
+def _check_apart(datasets: Sequence[Path], results: Path) -> None:
     """Refuse a run whose outputs would collide, or land in a dataset."""
     seen: dict[str, Path] = {}
     for folder in datasets:

@@ -8,9 +8,11 @@ from typing import Any
 
 from specrec.config import Config
 from specrec.dataset.corrections import read_corrections
-from specrec.dataset.model import Dataset, PhotoFile, PhotoRow, Problem
+from specrec.dataset.model import Dataset, PhotoRow, Problem
 from specrec.dataset.paths import shown
 from specrec.evaluation.bop_names import results_name
+from specrec.files.records import PhotoFile
+from specrec.files.scans import READERS
 from specrec.files.weights import NO_SEGMENTER
 from specrec.geometry.grid import grid_shape
 from specrec.methods.registry import class_path, method_class, method_folder
@@ -18,7 +20,7 @@ from specrec.planning import costs
 from specrec.planning.code import SEARCH_MODULE, code_fingerprint, import_root
 from specrec.planning.groups import Group, regroup
 from specrec.planning.history import History
-from specrec.planning.jobs import JobList
+from specrec.planning.job_list import JobList
 from specrec.planning.selection import select_methods
 from specrec.report.command import identify_words
 from specrec.scene import ANY_SIDE
@@ -94,6 +96,7 @@ class RecognitionJobs(JobList):
                 self._reading,
                 sources={name: (scans[name], rows[name].material) for name in names},
                 members=names,
+                code=list(READERS.values()),
                 block=block.name,
             )
             files = [file for name in names for *_, file in references[name]]

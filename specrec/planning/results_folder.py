@@ -11,8 +11,9 @@ from urllib.parse import unquote
 
 from specrec.errors import capped
 from specrec.files.atomic import PARTIAL_SUFFIX, write_text
-from specrec.planning.job import GALLERY, STATE, Job
+from specrec.planning.job import STATE, Job
 from specrec.planning.receipts import mark, read_receipt
+from specrec.store.names import GALLERY
 
 
 def outdated_jobs(results: Path, jobs: Sequence[Job]) -> list[Job]:

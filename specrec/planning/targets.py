@@ -16,7 +16,7 @@ from specrec.files.weights import NO_SEGMENTER, find_weights, weight_files
 from specrec.planning.costs import Cost
 from specrec.planning.history import places_of, read_history, refuse_another_dataset
 from specrec.planning.job import STATE
-from specrec.planning.jobs import JobList
+from specrec.planning.job_list import JobList
 from specrec.planning.places import name_for_snakemake
 from specrec.planning.recognition_jobs import RecognitionJobs
 from specrec.planning.selection import open_dataset

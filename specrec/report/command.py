@@ -1,6 +1,6 @@
 """The command that draws any photo's evidence, which the page offers where it has none."""
 
-from specrec.dataset.model import PhotoFile
+from specrec.files.records import PhotoFile
 
 
 def identify_words(file: PhotoFile) -> list[str]:

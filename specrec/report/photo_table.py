@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from specrec.dataset.hints import BOX_COLUMNS
 from specrec.evaluation.breakdown import doubt, outcomes
+from specrec.files.hints import BOX_COLUMNS
 from specrec.report import thumbnails
 from specrec.report.markup import jpeg_address
 from specrec.scene import Picture, Pose, Shape

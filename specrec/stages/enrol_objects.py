@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from specrec.dataset.model import Options, PhotoFile, restore
 from specrec.errors import InputError, capped
 from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
+from specrec.files.records import Options, PhotoFile, restore
 from specrec.pose.settings import AlignmentSettings
 from specrec.recognition.references import refuse_blank
 from specrec.scene import Array, Enrolment, Picture, Placed, Pose, Shape

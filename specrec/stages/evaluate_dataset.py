@@ -9,10 +9,10 @@ from specrec.methods.registry import method_folder
 from specrec.report.tables import to_csv
 from specrec.stages.pose_scoring import PoseScoring
 from specrec.stages.task import Task
+from specrec.store.data_frames import write_data_frame
 from specrec.store.objects import stored_unaligned, stored_warnings
 from specrec.store.photos import read_unreadable
 from specrec.store.rankings import read_rankings
-from specrec.store.tables import write_table
 
 _SHEET = [
     "name",
@@ -84,13 +84,13 @@ def run(task: Task) -> None:
     write_text(outputs["predictions.csv"], to_csv(predictions[COLUMNS], numbers=("R", "t")))
     write_text(outputs["problems.csv"], to_csv(problems[["file", "problem"]]))
     with task.create() as file:
-        write_table(file, "predictions", predictions)
-        write_table(file, "rates", pd.DataFrame(rates))
-        write_table(file, "problems", problems)
+        write_data_frame(file, "predictions", predictions)
+        write_data_frame(file, "rates", pd.DataFrame(rates))
+        write_data_frame(file, "problems", problems)
         if task.settings["find"] == "all":
             detections = pd.concat(found, ignore_index=True)
             write_text(outputs["detections.csv"], to_csv(detections[COLUMNS], numbers=("R", "t")))
-            write_table(file, "detections", detections)
+            write_data_frame(file, "detections", detections)
 
 
 def _problems(task: Task, skips: list[tuple[str, str]], predictions: pd.DataFrame) -> pd.DataFrame:

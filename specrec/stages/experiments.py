@@ -13,9 +13,9 @@ from specrec.papers.osadchy2003.figures import Pair
 from specrec.report.style import save_pdf
 from specrec.report.tables import format_cells, to_csv, to_latex, to_markdown
 from specrec.stages.task import Task
+from specrec.store.data_frames import read_data_frame
 from specrec.store.hdf5 import open_file
 from specrec.store.photos import read_picture_named
-from specrec.store.tables import read_table
 
 _OTHER_DATA = "published (same protocol, other data)"
 
@@ -26,7 +26,10 @@ class Subject:
     def __init__(self, task: Task, role: str, method: str) -> None:
         (evaluation,) = (path for path in task.inputs("evaluations") if path.parent.name == role)
         with open_file(evaluation) as file:
-            self.rates, predictions = read_table(file, "rates"), read_table(file, "predictions")
+            self.rates, predictions = (
+                read_data_frame(file, "rates"),
+                read_data_frame(file, "predictions"),
+            )
         protocol = self.rates["protocol"].iloc[0]
         chosen = (predictions["protocol"] == protocol) & (predictions["method"] == method)
         self.queries = catalogued(predictions[chosen & (predictions["predicted"] != "")])

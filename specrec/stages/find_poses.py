@@ -4,8 +4,8 @@ from specrec.pose.regions import is_scene
 from specrec.stages.task import Task
 from specrec.store.aligners import open_aligner
 from specrec.store.photos import read_photo_names, read_pictures
+from specrec.store.poses import Query, write_queries
 from specrec.store.regions import read_proposals
-from specrec.store.tiles import Query, write_queries
 
 
 def run(task: Task) -> None:

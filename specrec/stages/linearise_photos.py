@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from specrec.dataset.model import PhotoFile, restore
 from specrec.errors import InputError
 from specrec.files.faults import blaming_the_machine
 from specrec.files.pictures import read_picture
+from specrec.files.records import PhotoFile, restore
 from specrec.scene import Picture
 from specrec.stages.task import Task
 from specrec.store.photos import write_pictures, write_unreadable

@@ -8,7 +8,7 @@ from specrec.scene import Picture
 from specrec.stages.task import Task
 from specrec.store.matchers import open_matcher
 from specrec.store.photos import read_photo_names, read_pictures
-from specrec.store.tiles import Query, read_queries
+from specrec.store.poses import Query, read_queries
 
 _PIXELS_AT_ONCE = 128**3
 

@@ -10,8 +10,8 @@ import pandas as pd
 from specrec.stages.task import Task
 
 if TYPE_CHECKING:  # most datasets have no true poses, and need not wait for this code
-    from specrec.evaluation.pose_errors import Model
-    from specrec.evaluation.scenes import Estimates, Truth
+    from specrec.evaluation.pose_errors import ErrorModel
+    from specrec.evaluation.pose_tables import Estimates, Truth
 
 
 class PoseScoring:
@@ -35,7 +35,7 @@ class PoseScoring:
         if self._known.empty and self._bop.empty:
             return {}
         from specrec.evaluation.bop_results import PhotoResults, write_results
-        from specrec.evaluation.scenes import estimates_in
+        from specrec.evaluation.pose_tables import estimates_in
 
         estimates, outputs = estimates_in(answers), {path.name: path for path in self._task.outputs}
         for file, label, split in self._task.settings["bop"]:
@@ -67,7 +67,7 @@ class PoseScoring:
             yield path.stem, self._rates(estimates, references)
 
     def _rates(self, estimates: "Estimates", references: Collection[str]) -> dict[str, float]:
-        from specrec.evaluation.scenes import pose_rates
+        from specrec.evaluation.pose_tables import pose_rates
 
         truths = {name: truth for name, truth in self._truths.items() if name not in references}
         return pose_rates(estimates, truths, self._models, detects=self._finds_all)
@@ -75,7 +75,7 @@ class PoseScoring:
     @cached_property
     def _truths(self) -> dict[str, "Truth"]:
         from specrec.dataset.model import Instance
-        from specrec.evaluation.scenes import Truth
+        from specrec.evaluation.pose_tables import Truth
         from specrec.files.images import image_size
 
         return {
@@ -88,10 +88,10 @@ class PoseScoring:
         }
 
     @cached_property
-    def _models(self) -> dict[str, "Model"]:
+    def _models(self) -> dict[str, "ErrorModel"]:
         """A depth or normal map has no axes of its own, and so no model."""
         from specrec.dataset.model import ModelInfo
-        from specrec.evaluation.pose_errors import Model
+        from specrec.evaluation.pose_errors import ErrorModel
         from specrec.files.scans_maps import holds_map
         from specrec.files.scans_spatial import read_spatial
 
@@ -99,5 +99,5 @@ class PoseScoring:
         for name, (scan, fields) in self._task.job.sources["models"].items():
             info = ModelInfo(**fields or {})
             if not holds_map(path := Path(info.mesh or scan)):
-                models[name] = Model.of(read_spatial(path).vertices, info)
+                models[name] = ErrorModel.of(read_spatial(path).vertices, info)
         return models

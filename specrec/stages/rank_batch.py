@@ -4,7 +4,7 @@ from specrec.recognition.ranking import merge_tiles
 from specrec.stages.matching import matchers, queries_of, with_pictures
 from specrec.stages.task import Task
 from specrec.store.rankings import RankingWriter
-from specrec.store.tiles import read_scores
+from specrec.store.scores import read_scores
 
 
 def run(task: Task) -> None:

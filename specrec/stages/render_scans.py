@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from specrec.dataset.model import ScanFile, restore
 from specrec.errors import InputError, capped
+from specrec.files.records import ScanFile, restore
 from specrec.files.shapes import read_shape
 from specrec.stages.blocks import unmade_objects
 from specrec.stages.task import Task

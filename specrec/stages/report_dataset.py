@@ -22,13 +22,13 @@ from specrec.report.section import render_section
 from specrec.report.style import paper_style, save_pdf, to_pixels, to_svg
 from specrec.scene import Array
 from specrec.stages.task import Task
+from specrec.store.data_frames import read_data_frame
 from specrec.store.hdf5 import open_file
 from specrec.store.objects import stored_shapes
 from specrec.store.photos import read_picture_named, read_pictures
+from specrec.store.poses import read_poses_of, read_queries
 from specrec.store.rankings import read_leaders, read_rankings
 from specrec.store.regions import read_regions_of
-from specrec.store.tables import read_table
-from specrec.store.tiles import read_poses_of, read_queries
 
 _ON_THE_PAGE = ("rank_curves", "precision_coverage")
 _RANKED = 4
@@ -41,8 +41,8 @@ _OVERLOOKED = "The true object fits better, but the method’s first look did no
 def run(task: Task) -> None:
     about, (evaluation,) = task.settings, task.inputs("evaluation")
     with open_file(evaluation) as file:
-        tables = [read_table(file, name) for name in ("predictions", "rates", "problems")]
-        detections = read_table(file, "detections") if "detections" in file else None
+        tables = [read_data_frame(file, name) for name in ("predictions", "rates", "problems")]
+        detections = read_data_frame(file, "detections") if "detections" in file else None
     predictions, rates, problems = tables
     findings = gather_findings(predictions, rates, depth=about["depth"])
 

@@ -6,7 +6,7 @@ from specrec.methods.base import Scores
 from specrec.stages.matching import matchers, queries_of, with_pictures
 from specrec.stages.task import Task
 from specrec.store.objects import stored_shapes
-from specrec.store.tiles import write_scores
+from specrec.store.scores import write_scores
 
 
 def run(task: Task) -> None:

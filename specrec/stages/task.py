@@ -12,7 +12,7 @@ from specrec.planning.job import Job
 if TYPE_CHECKING:
     import h5py
 
-    from specrec.dataset.model import Options
+    from specrec.files.records import Options
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Task:
 
     @property
     def options(self) -> "Options":
-        from specrec.dataset.model import Options, restore
+        from specrec.files.records import Options, restore
 
         return restore(Options, self.settings["options"])
 

@@ -14,16 +14,18 @@ from specrec.report.tables import (
     to_text,
 )
 from specrec.stages.task import Task
+from specrec.store.data_frames import read_data_frame
 from specrec.store.hdf5 import open_file
-from specrec.store.tables import read_table
 
 
 def run(task: Task) -> None:
     tables, problems = [], {}
     for path in task.inputs("evaluations"):
         with open_file(path) as file:
-            tables.append(read_table(file, "rates"))
-            problems[path.parent.resolve().name] = read_table(file, "problems").to_dict("records")
+            tables.append(read_data_frame(file, "rates"))
+            problems[path.parent.resolve().name] = read_data_frame(file, "problems").to_dict(
+                "records"
+            )
     rates = pd.concat(tables, ignore_index=True)
     shown = format_rates(rates)
     counted = shown[

@@ -6,8 +6,8 @@ from typing import Any
 from specrec.errors import InputError
 from specrec.files.atomic import read_record
 from specrec.files.weights import NO_SEGMENTER
-from specrec.planning.job import GALLERY
 from specrec.store.hdf5 import check_version
+from specrec.store.names import GALLERY
 
 _FEW_VIEWS = (
     "This gallery was enrolled by an earlier release, and knows its objects {views}. "

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from specrec.dataset.load import load_dataset
-from specrec.dataset.model import Options
+from specrec.files.records import Options
 
 
 def test_folders_of_photos_beside_scans(write, folder):

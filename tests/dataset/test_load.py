@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from specrec.dataset.load import load_dataset
-from specrec.dataset.model import Options
 from specrec.errors import InputError
+from specrec.files.records import Options
 
 PROTOCOLS = (
     "photo,object,reference\n"

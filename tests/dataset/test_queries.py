@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from specrec.dataset.copies import find_copies
-from specrec.dataset.hints import checked_box
-from specrec.dataset.model import Instance, ModelInfo, Options, PhotoFile, ScanFile, restore
+from specrec.dataset.model import Instance, ModelInfo
 from specrec.errors import InputError
+from specrec.files.hints import checked_box
+from specrec.files.records import Options, PhotoFile, ScanFile, restore
 
 HEADER = "photo,object,box_x,box_y,box_width,box_height,fx,fy,cx,cy,mask,reference\n"
 JUG = "photos/1.png,jug,10,20,30,40,500,501.5,320,240\n"

@@ -5,7 +5,7 @@ import unicodedata
 import openpyxl
 import pytest
 
-from specrec.dataset import tables
+from specrec.dataset import cells
 from specrec.dataset.load import load_dataset
 from specrec.dataset.sheets import parse_number
 
@@ -159,7 +159,7 @@ def test_a_second_copy_of_a_sheet_is_a_warning(load, write):
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 3), ("MAX_BYTES", 60)])
 def test_limits(load, folder, monkeypatch, limit, value):
     assert load().problems == ()
-    monkeypatch.setattr(tables, limit, value)
+    monkeypatch.setattr(cells, limit, value)
     (problem,) = load_dataset(folder).problems
     assert problem.file == "photos.csv"
     assert "split the dataset" in problem.remedy.lower()

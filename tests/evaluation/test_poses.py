@@ -12,12 +12,12 @@ from specrec.dataset.model import Instance, ModelInfo
 from specrec.errors import InputError
 from specrec.evaluation.bop_names import results_name
 from specrec.evaluation.bop_results import PhotoResults, read_results, write_results
-from specrec.evaluation.pose_errors import Model, diameter, mspd, mssd, place, pose_matrix
+from specrec.evaluation.pose_errors import ErrorModel, diameter, mspd, mssd, place, pose_matrix
 from specrec.evaluation.pose_recall import Estimate, PhotoPoses, average_recalls, detection_rates
 
 CAMERA = (500, 500, 320, 240)
 UPRIGHT = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
-PLATE = Model.of(np.array(list(product((-30, 30), (-40, 40), (0,)))))  # 100 across
+PLATE = ErrorModel.of(np.array(list(product((-30, 30), (-40, 40), (0,)))))  # 100 across
 MODELS = {"5": PLATE, "6": PLATE}
 CENTRE = np.array([7.0, -20, 3])
 TRUTH = pose_matrix(Rotation.from_rotvec([0.4, -0.9, 0.2]).as_matrix(), (10, 20, 600))
@@ -51,9 +51,9 @@ def test_errors_of_a_shift_and_of_a_half_turn():
 def test_discrete_and_continuous_symmetries_combine_about_any_point():
     points = CENTRE + np.random.default_rng(0).normal(0, 20, (500, 3))
     flip, axis = tuple(turn("x", 180).ravel()), ((0, 0, 2), tuple(CENTRE))
-    flipping = Model.of(points, ModelInfo(None, (flip,)))
-    spinning = Model.of(points, ModelInfo(None, (), (axis,)))
-    both = Model.of(points, ModelInfo(None, (flip,), (axis,)))
+    flipping = ErrorModel.of(points, ModelInfo(None, (flip,)))
+    spinning = ErrorModel.of(points, ModelInfo(None, (), (axis,)))
+    both = ErrorModel.of(points, ModelInfo(None, (flip,), (axis,)))
     flipped, spun = TRUTH @ turn("x", 180), TRUTH @ turn("z", 77)
     assert mssd(flipping, flipped, TRUTH) == pytest.approx(0, abs=1e-9)
     assert mspd(flipping, flipped, TRUTH, CAMERA) == pytest.approx(0, abs=1e-9)
@@ -64,7 +64,9 @@ def test_discrete_and_continuous_symmetries_combine_about_any_point():
 
 def test_pruning_the_symmetries_finds_the_exact_error():
     rng = np.random.default_rng(1)
-    model = Model.of(rng.normal(0, 20, (3000, 3)), ModelInfo(None, (), (((0, 1, 0), (0, 0, 0)),)))
+    model = ErrorModel.of(
+        rng.normal(0, 20, (3000, 3)), ModelInfo(None, (), (((0, 1, 0), (0, 0, 0)),))
+    )
     guess = pose_matrix(Rotation.random(rng=rng).as_matrix(), (14, 20, 590))
     distances = place(TRUTH @ model.symmetries, model.points) - place(guess, model.points)
     exact = np.linalg.norm(distances, axis=-1).max(axis=1).min()

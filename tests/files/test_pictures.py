@@ -4,9 +4,9 @@ import pytest
 import tifffile
 from PIL import Image
 
-from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError
 from specrec.files.pictures import read_picture
+from specrec.files.records import Options, PhotoFile
 from specrec.geometry.grid import grid_shape
 
 

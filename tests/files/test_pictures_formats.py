@@ -10,38 +10,39 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageOps
+from one_scene import (
+    COLUMNS,
+    DEEP,
+    EIGHT,
+    FLOAT,
+    LOSSY,
+    ROWS,
+    SCENE,
+    SHALLOW,
+    SIXTEEN,
+    SIXTEEN_SRGB,
+    SRGB_PROFILE,
+    allow_bytes,
+    assert_refused_once_cut,
+    assert_shows_the_scene,
+    icc_profile,
+    opencv,
+    pillow,
+    quantise,
+    radiance,
+    sampled_curve,
+    tiff,
+    with_alpha,
+)
+from PIL import Image, ImageOps
 from PIL.ExifTags import IFD, Base
 from PIL.JpegImagePlugin import JpegImageFile
 
-from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError, MissingLibraryError
-from specrec.files import images, images_formats
 from specrec.files.images import decode_upright, image_size, open_image, read_mask, read_pixels
-from specrec.files.images_formats import ImageFile
+from specrec.files.images_open import OpenImage
 from specrec.files.pictures import read_picture
-
-ROWS, COLUMNS = np.mgrid[0:1:48j, 0:1:64j]
-SCENE = np.stack([0.05 + 0.8 * ROWS, 0.05 + 0.6 * COLUMNS, 0.3 + 0.3 * ROWS * COLUMNS], axis=-1)
-SRGB_PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-
-
-def encode(linear):
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-
-
-def quantise(values, dtype):
-    return np.round(values * np.iinfo(dtype).max).astype(dtype)
-
-
-EIGHT = quantise(encode(SCENE), np.uint8)
-SIXTEEN = quantise(SCENE, np.uint16)
-SIXTEEN_SRGB = quantise(encode(SCENE), np.uint16)
-FLOAT = SCENE.astype(np.float32)
-
-
-def radiance(path, **options):
-    return read_picture(PhotoFile(path), Options(**options), resolution=128).radiance
+from specrec.files.records import Options, PhotoFile
 
 
 def png_chunk(name, data):
@@ -51,23 +52,6 @@ def png_chunk(name, data):
 def save_png(path, pixels, *chunks):
     data = cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
     path.write_bytes(data[:33] + b"".join(png_chunk(*chunk) for chunk in chunks) + data[33:])
-
-
-def icc_profile(curve, primaries=None):
-    """A matrix profile with one tone curve; the primaries are columns of XYZ."""
-    tags = dict.fromkeys((b"rTRC", b"gTRC", b"bTRC"), curve)
-    if primaries is not None:
-        for name, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries.T, strict=True):
-            tags[name] = b"XYZ \0\0\0\0" + np.round(xyz * 65536).astype(">i4").tobytes()
-    table, data = b"", b""
-    for name, tag in tags.items():
-        table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(data), len(tag))
-        data += tag
-    return bytes(36) + b"acsp" + bytes(88) + struct.pack(">I", len(tags)) + table + data
-
-
-def sampled_curve(samples):
-    return b"curv" + struct.pack(">II", 0, len(samples)) + np.array(samples, ">u2").tobytes()
 
 
 def save_exr(path, channels):
@@ -103,29 +87,7 @@ def save_dng(path, orientation=1, *more_tags):
     tifffile.imwrite(path, SIXTEEN[y, x, y % 2 + x % 2], photometric="cfa", extratags=tags)
 
 
-def save_lzw(path):
-    pytest.importorskip("imagecodecs")
-    tifffile.imwrite(path, SIXTEEN, compression="lzw", predictor=True)
-
-
-def pillow(mode, **options):
-    return lambda path: Image.fromarray(EIGHT).convert(mode).save(path, **options)
-
-
-def opencv(pixels):
-    return lambda path: cv2.imwrite(str(path), pixels[..., ::-1])
-
-
-def tiff(pixels, **options):
-    return lambda path: tifffile.imwrite(path, pixels, photometric="rgb", **options)
-
-
-def with_alpha(pixels):
-    return np.dstack([pixels, np.full(pixels.shape[:2], np.iinfo(pixels.dtype).max, pixels.dtype)])
-
-
 TWELVE_BIT_PPM = b"P6\n# camera\n64 48\n4095\n" + np.round(SCENE * 4095).astype(">u2").tobytes()
-DEEP, SHALLOW, LOSSY = 4e-4, 5e-3, 0.03
 WRITERS = {
     "8.png": (pillow("RGB"), SHALLOW),
     "UPPER.PNG": (pillow("RGB"), SHALLOW),
@@ -157,31 +119,8 @@ WRITERS = {
     "12.pnm": (lambda p: p.write_bytes(TWELVE_BIT_PPM), DEEP),
     "float.pfm": (lambda p: p.write_bytes(b"PF\n64 48\n-1.0\n" + FLOAT[::-1].tobytes()), DEEP),
     "float.hdr": (opencv(FLOAT), 0.01),
-    "8.tif": (pillow("RGB"), SHALLOW),
-    "cmyk.tif": (pillow("CMYK"), SHALLOW),
-    "16.tiff": (tiff(SIXTEEN), DEEP),
-    "big endian.tif": (tiff(SIXTEEN, byteorder=">"), DEEP),
-    "rgba.tif": (tiff(with_alpha(SIXTEEN), compression="zlib"), DEEP),
-    "planar.tif": (tiff(np.moveaxis(SIXTEEN, 2, 0), planarconfig="separate"), DEEP),
-    "spare channel.tif": (tiff(np.dstack([SIXTEEN, SIXTEEN[..., 0]]), extrasamples=[0]), DEEP),
     "broken exif.jpg": (pillow("RGB", quality=98, subsampling=0, exif=b"Exif\0\0nonsense"), LOSSY),
     "10.heic": (save_deep_heic, LOSSY),
-    "tiled.tif": (tiff(SIXTEEN, tile=(16, 16)), DEEP),
-    "lzw.tif": (save_lzw, DEEP),
-    "float.tif": (tiff(FLOAT), DEEP),
-    "double.tif": (tiff(SCENE), DEEP),
-    "16 icc.tif": (tiff(SIXTEEN_SRGB, iccprofile=SRGB_PROFILE), DEEP),
-    "gamma 2.tif": (
-        tiff(quantise(SCENE**0.5, np.uint16), iccprofile=icc_profile(sampled_curve([512]))),
-        DEEP,
-    ),
-    "sampled curve.tif": (
-        tiff(
-            quantise(SCENE ** (1 / 3), np.uint16),
-            iccprofile=icc_profile(sampled_curve(quantise(np.linspace(0, 1, 256) ** 3, np.uint16))),
-        ),
-        DEEP,
-    ),
     "float.exr": (lambda p: save_exr(p, {"RGB": FLOAT}), DEEP),
     "half layer.exr": (
         lambda p: save_exr(
@@ -192,10 +131,7 @@ WRITERS = {
     "8.heic": (save_heic, LOSSY),
     "8.avif": (pillow("RGB", quality=100, subsampling="4:4:4"), LOSSY),
     "16 cicp.png": (lambda p: save_png(p, SIXTEEN_SRGB, (b"cICP", bytes([1, 13, 0, 1]))), DEEP),
-    "two extras.tif": (
-        tiff(np.dstack([with_alpha(SIXTEEN), SIXTEEN[..., 0]]), extrasamples=[2, 0]),
-        DEEP,
-    ),
+    "16.tiff": (tiff(SIXTEEN), DEEP),  # other layouts have a file of their own
     "camera.DNG": (save_dng, LOSSY),
 }
 
@@ -203,23 +139,15 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_scene(tmp_path, name):
     write, tolerance = WRITERS[name]
-    write(path := tmp_path / name)
-    result = radiance(path)
-    assert result.dtype == np.float32
-    np.testing.assert_allclose(result, SCENE, atol=tolerance)
-    assert image_size(path) == SCENE.shape[:2]
-    assert read_picture(PhotoFile(path), Options(), resolution=128).mask is None
+    write(tmp_path / name)
+    assert_shows_the_scene(tmp_path / name, tolerance)
 
 
 @pytest.mark.parametrize("name", WRITERS)
 @pytest.mark.parametrize("kept", [0, 0.01, 0.6, 0.9])
 def test_a_truncated_file_is_refused(tmp_path, name, kept):
-    WRITERS[name][0](path := tmp_path / name)
-    data = path.read_bytes()
-    path.write_bytes(data[: int(kept * len(data))])
-    with pytest.raises(InputError) as refusal:
-        radiance(path)
-    assert str(tmp_path) not in str(refusal.value)
+    WRITERS[name][0](tmp_path / name)
+    assert_refused_once_cut(tmp_path / name, kept)
 
 
 @pytest.mark.parametrize("name", ["8.png", "16.png"])
@@ -323,11 +251,6 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path):
                 read_pixels(path)
 
 
-def allow_bytes(monkeypatch, for_each_pixel):
-    for module in (images, images_formats):
-        monkeypatch.setattr(module, "DECODING_BYTES", for_each_pixel * ROWS.size)
-
-
 @pytest.mark.parametrize("name", ["float.exr", "alpha.tif", "float.pfm"])
 def test_what_would_not_fit_in_memory_is_refused_with_a_remedy(tmp_path, monkeypatch, name):
     save_exr(tmp_path / "float.exr", {"RGB": FLOAT})
@@ -341,41 +264,12 @@ def test_what_would_not_fit_in_memory_is_refused_with_a_remedy(tmp_path, monkeyp
 
 
 @pytest.mark.parametrize(
-    "layout",
-    [
-        {},
-        {"byteorder": ">"},
-        {"planarconfig": "separate"},
-        {"compression": "zlib", "rowsperstrip": 3},
-        {"compression": "zlib", "tile": (16, 16), "planarconfig": "separate"},
-    ],
-)
-def test_a_large_float_tiff_is_halved_as_it_is_read(tmp_path, monkeypatch, layout):
-    pixels = np.random.default_rng(0).random((47, 63, 3), np.float32)
-    stored = np.moveaxis(pixels, -1, 0) if "planarconfig" in layout else pixels
-    tiff(stored, **layout)(path := tmp_path / "a.tif")
-    allow_bytes(monkeypatch, 7.2)
-    with open_image(path) as image:
-        half = decode_upright(image, *image.reductions)
-    means = pixels[:46, :62].reshape(23, 2, 31, 2, 3).mean(axis=(1, 3))
-    np.testing.assert_allclose(half, means, atol=1e-6)
-    with pytest.raises(InputError, match="limit"):  # as a mask or a normal map would be read
-        read_pixels(path)
-
-
-@pytest.mark.parametrize(
     "suffix", [".png", ".tif", ".ppm", ".hdr", ".exr", ".heic", ".nef", ".doc"]
 )
 def test_a_file_that_is_no_image_is_refused(tmp_path, suffix):
     (path := tmp_path / f"a{suffix}").write_text("<html>Please sign in</html>" * 10)
     with pytest.raises((InputError, MissingLibraryError)):
         read_pixels(path)
-
-
-def test_a_stack_is_refused(tmp_path):
-    tifffile.imwrite(tmp_path / "stack.tif", np.zeros((7, 20, 30), np.uint8))
-    with pytest.raises(InputError, match="one image per file"):
-        read_pixels(tmp_path / "stack.tif")
 
 
 def test_a_missing_library_is_not_taken_for_a_bad_file(tmp_path, monkeypatch):
@@ -533,4 +427,4 @@ def test_a_decoder_that_hides_its_lack_of_memory_is_seen_through():
         raise OSError("broken data stream")
 
     with pytest.raises(MemoryError):
-        decode_upright(ImageFile((10**9, 10**9), fail, pixel_bytes=4), 2)
+        decode_upright(OpenImage((10**9, 10**9), fail, pixel_bytes=4), 2)

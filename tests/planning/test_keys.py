@@ -5,12 +5,16 @@ from pathlib import Path
 import pytest
 
 import specrec
-from specrec.dataset.model import PhotoFile
+from specrec.config import parse_config
+from specrec.demo.datasets import embedded
 from specrec.errors import InputError
 from specrec.files import fingerprints
+from specrec.files.records import PhotoFile
+from specrec.planning import code
 from specrec.planning.code import imports_of
 from specrec.planning.costs import Cost
-from specrec.planning.jobs import JobList
+from specrec.planning.job_list import JobList
+from specrec.planning.targets import plan_all
 from specrec.stages.running import run_job
 
 ROOT = Path(specrec.__file__).parents[1]
@@ -30,6 +34,21 @@ def test_the_import_scan_agrees_with_the_syntax_tree():
                 assert node.level == 0, f"{module} has a relative import"
                 named |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
         assert imports_of(module) == named & modules.keys(), module
+
+
+@pytest.mark.parametrize("reader", ["specrec.files.scans_ply", "specrec.files.scans_clouds"])
+def test_an_edit_to_a_reader_that_is_loaded_by_name_redoes_the_scans(tmp_path, monkeypatch, reader):
+    config = parse_config({"results": tmp_path, "datasets": [embedded("glassware")]})
+
+    def keys():
+        code.code_fingerprint.cache_clear()
+        (plan,), _ = plan_all(config, print)
+        code.code_fingerprint.cache_clear()
+        return {job.rule: job.key for job in plan.jobs}
+
+    before, source = keys(), code._source
+    monkeypatch.setattr(code, "_source", lambda name: b"" if name == reader else source(name))
+    assert [rule for rule, key in keys().items() if key != before[rule]] == ["render_scans"]
 
 
 def test_the_digest_cache_spares_reading_but_sees_a_disguised_change(tmp_path, monkeypatch):

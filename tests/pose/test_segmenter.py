@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from staged import Placed, clutter, lump, photograph
 
-from specrec.dataset.model import Options, PhotoFile
 from specrec.errors import InputError
 from specrec.files.pictures import read_picture
+from specrec.files.records import Options, PhotoFile
 from specrec.files.weights import DEFAULT_SEGMENTER, find_weights
 from specrec.recognition.proposals import Proposer
 

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import trimesh
 
-from specrec.dataset.model import Options, ScanFile
+from specrec.files.records import Options, ScanFile
 from specrec.files.shapes import read_shape
 from specrec.scene import Surface
 

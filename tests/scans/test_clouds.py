@@ -3,8 +3,8 @@ import pytest
 import trimesh
 from scipy import ndimage
 
-from specrec.dataset.model import Options
 from specrec.errors import InputError
+from specrec.files.records import Options
 from specrec.files.scans_spatial import read_spatial
 from specrec.geometry.render import render_mesh
 from tests.scans.made import (

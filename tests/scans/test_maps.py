@@ -8,8 +8,8 @@ import scipy.io
 import tifffile
 from scipy import ndimage
 
-from specrec.dataset.model import Options
 from specrec.errors import InputError
+from specrec.files.records import Options
 from specrec.geometry.render import render_mesh
 from tests.scans.made import FREE, PIXEL, RIG, SIZE, assert_alike, degrees, read, true_ellipsoid
 

@@ -5,8 +5,8 @@ import pytest
 import trimesh
 from scipy import ndimage
 
-from specrec.dataset.model import Options, ScanFile
 from specrec.errors import InputError
+from specrec.files.records import Options, ScanFile
 from specrec.files.shapes import read_shape
 from specrec.geometry.placement import Staging
 from specrec.geometry.render import render_mesh

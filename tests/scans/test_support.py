@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from specrec.dataset.model import ScanFile
+from specrec.files.records import ScanFile
 from specrec.files.shapes import read_shape
 from specrec.geometry.clouds import mesh_cloud
 from specrec.geometry.repair import repair_mesh

@@ -25,8 +25,8 @@ from staged import (
 
 from specrec import Gallery, InputError, read_evidence, read_predictions
 from specrec.cli import main
-from specrec.dataset.hints import BOX_COLUMNS, CAMERA_COLUMNS
 from specrec.files import weights
+from specrec.files.hints import BOX_COLUMNS, CAMERA_COLUMNS
 
 pytestmark = pytest.mark.xdist_group("any side")
 

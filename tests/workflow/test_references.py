@@ -5,7 +5,7 @@ from running import numbers, read_rows, specrec, write_rows
 from staged import CREAM, RED, Placed, lump, patches, photograph, save_scan
 
 from specrec import Gallery
-from specrec.dataset.hints import CAMERA_COLUMNS
+from specrec.files.hints import CAMERA_COLUMNS
 from specrec.methods.registry import METHODS, class_path, method_class
 from specrec.store.matchers import open_matcher
 

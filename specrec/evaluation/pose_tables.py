@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from specrec.dataset.model import Camera, Instance
-from specrec.evaluation.pose_errors import Model
+from specrec.dataset.model import Instance
+from specrec.evaluation.pose_errors import ErrorModel
 from specrec.evaluation.pose_recall import Estimate, PhotoPoses, average_recalls, detection_rates
+from specrec.files.records import Intrinsics
 
 Estimates = Mapping[str, list[Estimate]]
 """By the query's name."""
@@ -19,7 +20,7 @@ class Truth:
     """What is known of one query's scene."""
 
     instances: tuple[Instance, ...]
-    camera: Camera | None
+    camera: Intrinsics | None
     width: int
 
 
@@ -34,7 +35,11 @@ def estimates_in(answers: pd.DataFrame) -> Estimates:
 
 
 def pose_rates(
-    estimates: Estimates, truths: Mapping[str, Truth], models: Mapping[str, Model], *, detects: bool
+    estimates: Estimates,
+    truths: Mapping[str, Truth],
+    models: Mapping[str, ErrorModel],
+    *,
+    detects: bool,
 ) -> dict[str, float]:
     """The columns that true poses add to the rates. Empty without any."""
     if not truths:

@@ -14,10 +14,11 @@ from snakemake.logging import logger
 from specrec.errors import InputError, MissingLibraryError
 from specrec.files.atomic import write_text
 from specrec.planning.history import history_file
-from specrec.planning.job import GALLERY, STATE, Job, job_file, job_name
+from specrec.planning.job import STATE, Job, job_file, job_name
 from specrec.planning.lock import lock_results
 from specrec.planning.processes import lift_default_rate_limit, stage_command
 from specrec.planning.results_folder import clear_the_way, outdated_jobs, write_job_file
+from specrec.store.names import GALLERY
 
 Wildcards = dict[str, str]
 
@@ -111,10 +112,11 @@ class Plan:
 
     def _plan(self, target: str, listing: Path) -> None:
         from specrec.config import parse_config
+        from specrec.planning.places import check_places
         from specrec.planning.targets import TARGETS
 
         config, results = parse_config(self._config), self.results
-        config.check_places(target)
+        check_places(config, target)
         executes = self._workflow.executor_plugin is not None and not self._workflow.dryrun
         if executes:
             lock_results(results.resolve())

@@ -6,7 +6,7 @@ import pandas as pd
 from specrec.store.hdf5 import read_array, read_names, write_arrays, write_names
 
 
-def write_table(file: h5py.File, name: str, table: pd.DataFrame) -> None:
+def write_data_frame(file: h5py.File, name: str, table: pd.DataFrame) -> None:
     group = file.create_group(name, track_order=True)
     for title, column in table.items():
         if pd.api.types.is_numeric_dtype(column):
@@ -17,7 +17,7 @@ def write_table(file: h5py.File, name: str, table: pd.DataFrame) -> None:
             write_arrays(home, {"codes": text.codes}, leading="row")
 
 
-def read_table(file: h5py.File, name: str) -> pd.DataFrame:
+def read_data_frame(file: h5py.File, name: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             title: read_array(column)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from specrec.dataset.model import Box, Camera
 from specrec.errors import InputError
+from specrec.files.records import Box, Intrinsics
 
 BOX_COLUMNS = ("box_x", "box_y", "box_width", "box_height")
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
@@ -45,7 +45,7 @@ def checked_box(values: Sequence[float | None], size: tuple[int, int] | None = N
     return x, y, width, height
 
 
-def checked_camera(values: Sequence[float | None]) -> Camera:
+def checked_camera(values: Sequence[float | None]) -> Intrinsics:
     fx, fy, cx, cy = _complete("camera", CAMERA_COLUMNS, values)
     if min(fx, fy) < max(_SHORTEST_FOCAL, cx / _WIDEST_VIEW, cy / _WIDEST_VIEW):
         raise CellError(

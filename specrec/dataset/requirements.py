@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from specrec.dataset.listing import Listing, Severity
-from specrec.dataset.model import NOT_IN_GALLERY, Options, ScanFile
+from specrec.dataset.model import NOT_IN_GALLERY
 from specrec.dataset.paths import has_suffix, shown
 from specrec.dataset.spelling import some_of
+from specrec.files.records import Options, ScanFile
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES, UNREAD_SUFFIXES
 from specrec.scene import ANY_SIDE
 

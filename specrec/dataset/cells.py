@@ -27,7 +27,7 @@ _HEADER_SEARCH = 30  # rows of titles and notes that may stand above the header
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's number, as a spreadsheet shows it, and its cells."""
 
-Reading = tuple[str, Callable[[], Rows]]
+Attempt = tuple[str, Callable[[], Rows]]
 """One way to read a file: its delimiter, and a call that starts from the top."""
 
 
@@ -57,7 +57,7 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
 
 
-def read_table(path: Path, columns: Sequence[str], required: Sequence[str]) -> tuple[str, Rows]:
+def read_cells(path: Path, columns: Sequence[str], required: Sequence[str]) -> tuple[str, Rows]:
     """The delimiter, which is empty for a workbook, and the rows from the header on.
 
     A text file is tried with each delimiter, and a workbook tab by tab. The header is the first
@@ -95,7 +95,7 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
-def _read_delimited(path: Path) -> list[Reading]:
+def _read_delimited(path: Path) -> list[Attempt]:
     text = read_text(path)
     if text.startswith("PK\x03\x04"):
         raise UnreadableError(path, "it is a workbook", "Change its suffix to .xlsx")
@@ -121,7 +121,7 @@ def _split(path: Path, text: str, delimiter: str) -> Rows:
         ) from error
 
 
-def _read_tabs(path: Path) -> list[Reading]:
+def _read_tabs(path: Path) -> list[Attempt]:
     import openpyxl
 
     try:
