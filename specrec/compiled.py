@@ -4,6 +4,7 @@ Give each kernel one set of argument types: every further set is compiled and ca
 """
 
 import hashlib
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,8 +18,14 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
-# Reordering lets sums vectorise. NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_FLAGS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Reordering lets sums vectorise. NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    # Unless it is inlined, a callee rounds otherwise when just compiled than when read from disk.
+    "forceinline": True,
+}
 _CPU_NAME = os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name()
 _CPU = hashlib.sha256(f"{_CPU_NAME} {get_host_cpu_features()}".encode()).hexdigest()[:8]
 
@@ -34,11 +41,12 @@ class _Cache(FunctionCache):
     _impl_class = _FilesOfThisCpu
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple:
-        """numba sees edits only in a kernel's own file, not in those of the kernels it calls."""
+        """numba sees edits only in a kernel's own file: not in its callees', nor in the flags."""
         kernels = (each for each in self._py_func.__globals__.values() if is_jitted(each))
         files = sorted({each.py_func.__code__.co_filename for each in kernels})
         sources = b"".join(Path(each).read_bytes() for each in files)
-        return *super()._index_key(sig, codegen), hashlib.sha256(sources).hexdigest()
+        flags = json.dumps(_FLAGS, default=sorted).encode()  # a set's order differs by process
+        return *super()._index_key(sig, codegen), hashlib.sha256(sources + flags).hexdigest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """numba would first import all that compiling needs, which costs each job 0.3 s."""
@@ -53,8 +61,7 @@ class _Cache(FunctionCache):
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call and cache on disk. Division by zero gives infinity, as in NumPy."""
-    # Unless it is inlined, a callee rounds otherwise when just compiled than when read from disk.
-    jit: Any = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, forceinline=True)
+    jit: Any = numba.njit(**_FLAGS)
     compiled = jit(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
         compiled._cache = _Cache(function)

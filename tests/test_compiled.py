@@ -12,6 +12,20 @@ def double(x):
 
 print(double(21), len(double.stats.cache_hits))
 """
+FLAGGED = """
+import sys
+from specrec import compiled
+compiled._FLAGS["error_model"] = sys.argv[1]
+
+@compiled.kernel
+def inverse(x):
+    return 1 / x
+
+try:
+    print(inverse(0.0))
+except ZeroDivisionError:
+    print("refused")
+"""
 
 
 def test_kernels_survive_a_crowded_start_another_cpu_a_full_quota_and_a_read_only_install(tmp_path):
@@ -47,3 +61,10 @@ def test_a_kernel_follows_an_edit_to_one_that_it_calls_from_another_file(tmp_pat
         (tmp_path / "inner.py").write_text(f"{header}@kernel\ndef inner(x): return {factor} * x")
         printed = subprocess.check_output([sys.executable, tmp_path / "outer.py"], text=True)
         assert int(printed) == 10 * factor
+
+
+def test_a_kernel_is_compiled_anew_under_other_flags(tmp_path):
+    (tmp_path / "program.py").write_text(FLAGGED)
+    for model, printed in (("numpy", "inf\n"), ("python", "refused\n")):
+        command = [sys.executable, tmp_path / "program.py", model]
+        assert subprocess.check_output(command, text=True) == printed
