@@ -10,6 +10,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Slow tests start first, so that quick ones fill the gaps and the workers end together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("workflow", "report"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of datasets that cannot be redistributed."""

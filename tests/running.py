@@ -1,17 +1,49 @@
 """Running the real command, and seeing what it did."""
 
+import atexit
 import csv
 import os
+import shlex
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
+from specrec.planning.processes import JOB_ENVIRONMENT
+
 COMMAND = [sys.executable, "-P", "-m", "specrec"]
+
+
+@cache
+def preloaded_python():
+    """Stands in for `python -m`, but has imported everything. It hears no signal and no limit."""
+    if sys.platform != "linux":  # elsewhere the libraries do not survive a fork
+        return sys.executable
+    folder, sources = Path(tempfile.mkdtemp()), Path(__file__).with_name("preloaded")
+    python, address = folder / "python", folder / "socket"
+    client = shlex.join(map(str, [sys.executable, "-IS", sources / "client.py", address]))
+    python.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
+    python.chmod(0o700)
+    # Libraries read a job's settings as they load.
+    settings = dict(each.split("=") for each in JOB_ENVIRONMENT)
+    settings |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    server = subprocess.Popen(
+        [sys.executable, "-P", sources / "server.py", address, python],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | settings,
+    )
+    atexit.register(shutil.rmtree, folder)
+    atexit.register(server.communicate)
+    assert server.stdout.readline() == b"ready\n"
+    return str(python)
 
 
 def known_fault(reason):
@@ -19,9 +51,11 @@ def known_fault(reason):
     return pytest.mark.xfail(reason=reason, strict=True)
 
 
-def specrec(*words, status=0, env=None, **options):
+def specrec(*words, status=0, env=None, fresh=False, **options):
+    """With `fresh`, the command and each of its jobs start a new interpreter, as a user's do."""
+    python = sys.executable if fresh else preloaded_python()
     done = subprocess.run(
-        [*COMMAND, *map(str, words)],
+        [python, *COMMAND[1:], *map(str, words)],
         capture_output=True,
         text=True,
         env=os.environ | (env or {}),

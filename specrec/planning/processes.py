@@ -11,7 +11,7 @@ import psutil
 from specrec.planning.job import STATE
 
 _PACKAGE = Path(__file__).parents[1]
-_ENVIRONMENT = [
+JOB_ENVIRONMENT = [
     # Snakemake limits the threads of BLAS and OpenMP, but does not know OpenCV.
     "OPENCV_FOR_THREADS_NUM=1",
     # Otherwise glibc returns each large temporary array to the kernel, which can triple the time.
@@ -30,7 +30,7 @@ def stage_command(results: Path, *, in_conda: bool) -> list[str]:
             link.unlink(missing_ok=True)
             link.symlink_to(_PACKAGE)
         python = [f"PYTHONPATH={link.parent}", "python"]
-    return ["env", *_ENVIRONMENT, *python, "-P", "-m", "specrec.stages", str(results)]
+    return ["env", *JOB_ENVIRONMENT, *python, "-P", "-m", "specrec.stages", str(results)]
 
 
 def lift_default_rate_limit(scheduling: Any) -> None:

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 from PIL import Image
-from running import read_rows, specrec, write_rows
+from running import preloaded_python, read_rows, specrec, write_rows
 
 from specrec import Gallery, InputError, read_evidence, read_predictions
 from specrec.demo.sketch import generate
@@ -195,7 +195,9 @@ def test_a_module_enrols_a_gallery_of_references_only(tmp_path):
         "    config: {'datasets': ['pots'], 'methods': ['relight'], 'results': 'found'}\n\n"
         "use rule * from specrec as specrec_*\n"
     )
-    subprocess.run([sys.executable, "-m", "snakemake", "--cores", "1"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [preloaded_python(), "-m", "snakemake", "--cores", "1"], cwd=tmp_path, check=True
+    )
 
     new = next(row for row in rows if row["reference"] == "side")
     answer = Gallery(tmp_path / "found/pots").identify(tmp_path / "pots" / new["photo"])
@@ -206,7 +208,7 @@ def test_the_manuals_snakefile_adds_a_rule_on_stored_evidence(tmp_path):
     generate(tmp_path / "data/pots", objects=2, photos=5, size=32)
     manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
     (tmp_path / "Snakefile").write_text(re.search(r"```snakemake\n(.*?)```", manual, re.S)[1])
-    command = [sys.executable, "-m", "snakemake", "--cores", "1"]
+    command = [preloaded_python(), "-m", "snakemake", "--cores", "1"]
     subprocess.run(command, cwd=tmp_path, check=True)
 
     rows = read_rows(tmp_path / "lighting/pots.csv")

@@ -91,7 +91,7 @@ def test_a_run_carries_on_after_a_full_disk_and_a_kill(finished, tmp_path):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    assert "carry on" in specrec(*command, status=1, preexec_fn=fill_disk).stderr
+    assert "carry on" in specrec(*command, status=1, fresh=True, preexec_fn=fill_disk).stderr
 
     with subprocess.Popen([*COMMAND, *command, "--cores", "1"], start_new_session=True) as first:
         while not list(tmp_path.glob("pots/enrolments/*.h5")):
@@ -192,10 +192,10 @@ def test_a_lack_of_memory_is_not_stored_and_costs_identify_one_photo(home):
     Image.open(good).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(query)
     starved = patched(home, STARVING.format(name=query.name))
 
-    said = specrec(*words(home / "pots", home / "out"), status=1, env=starved).stderr
+    said = specrec(*words(home / "pots", home / "out"), status=1, env=starved, fresh=True).stderr
     assert "not enough memory" in said and "damaged" not in said
     options = ["--gallery", home / "out/pots", "--protocol", "side", "--method", "correlation"]
-    done = specrec("identify", query, good, *options, "--json", status=1, env=starved)
+    done = specrec("identify", query, good, *options, "--json", status=1, env=starved, fresh=True)
     failed, answered = json.loads(done.stdout)
     assert "not enough memory" in failed["error"] and answered["predicted"]
 
@@ -209,12 +209,12 @@ def test_without_flock_a_run_is_still_alone_and_sigterm_ends_its_jobs(finished, 
     with subprocess.Popen([*COMMAND, *command], env=os.environ | slow) as first:
         jobs = hanging_jobs(first, tmp_path / "out")
         try:
-            assert "Another run" in specrec(*command, status=2, env=env).stderr
+            assert "Another run" in specrec(*command, status=2, env=env, fresh=True).stderr
         finally:
             first.terminate()
     assert first.returncode
     assert_ended(jobs)
-    specrec(*command, "--", "--until", "linearise_photos", env=env)
+    specrec(*command, "--", "--until", "linearise_photos", env=env, fresh=True)
 
 
 def test_a_killed_run_takes_its_jobs_with_it(finished, tmp_path):
