@@ -1,4 +1,4 @@
-"""No import runs upwards through the layers that docs/architecture.md lists."""
+"""The package agrees with the manual: its layers, and the names that it shows."""
 
 import re
 from pathlib import Path
@@ -27,3 +27,10 @@ def test_each_part_imports_only_from_lower_layers():
         if own != other and layers[other] >= layers[own]
     ]
     assert not upwards
+
+
+def test_the_manuals_imports_work():
+    pages = "".join(path.read_text() for path in CLONE.glob("docs/**/*.md"))
+    imports = set(re.findall(r"^from specrec\S* import .*", pages, re.M))
+    assert imports
+    exec("\n".join(imports), {})

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import planted
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -147,3 +148,13 @@ def test_least_squares_methods_import_no_heavy_library():
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "cvxpy", "scipy"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", ["harmonic_lin", "harmonic_sdp"])
+def test_a_small_smooth_object_does_not_win_on_a_patch(name):
+    surface = planted.dented_ball(0)
+    balls = [planted.dented_ball(0, radius=0.25, centre=(x, -0.3), dents=0) for x in (-0.3, 0.3)]
+    items = [planted.measured(each, np.full((64, 64), 0.5)) for each in (surface, *balls)]
+    photo = planted.photos_of([planted.shade(surface, (0.3, 0.4, 1))])
+    (values,) = scores_of(method_class(name)(), items, photo).values
+    assert values[0] < values[1:].min() < WORST
