@@ -138,6 +138,7 @@ def test_results_are_written_as_the_toolkit_reads_them(tmp_path):
     assert read_results(path) == results
     name = results_name("harmonic_sdp(order=2)", "tless", "test_primesense")
     assert name == "harmonic-sdp-order=2_tless-test-primesense.csv"
+    assert results_name("lab.shade:Shade", "lmo", "test") == "lab-shade-Shade_lmo-test.csv"
 
 
 def test_results_of_other_systems(tmp_path):
