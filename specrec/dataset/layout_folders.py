@@ -6,13 +6,15 @@ from pathlib import Path
 
 from specrec.dataset.listing import Listing
 from specrec.dataset.model import NOT_IN_GALLERY, ObjectRow, PhotoRow
-from specrec.dataset.paths import has_suffix, shown, visible_entries
+from specrec.dataset.paths import files_under, has_suffix, shown, visible_entries
 from specrec.dataset.requirements import export_advice
 from specrec.dataset.spelling import composed, some_of, suggest
 from specrec.files.images import IMAGE_SUFFIXES
 from specrec.files.records import PhotoFile, ScanFile
 from specrec.files.scans import GEOMETRY_SUFFIXES, SCAN_SUFFIXES
 
+_UNLABELLED = "unlabelled"
+_LABELS = {NOT_IN_GALLERY: NOT_IN_GALLERY, _UNLABELLED: "", "unlabeled": ""}  # by folder
 _UNDECODABLE = re.compile("[\udc80-\udcff]")  # as archives from other systems leave in names
 _SIDECARS = (".mtl", ".bin", ".xmp", ".aae", ".txt", ".md", ".json", ".xml")
 _DOCUMENTS = (".csv", ".tsv", ".xls", ".xlsx", ".doc", ".docx", ".pdf", ".rtf", ".html", ".log")
@@ -33,12 +35,14 @@ def read(listing: Listing) -> None:
     entries = visible_entries(photos)
     _add_photos(listing, [path for path in entries if not path.is_dir()], label="")
     for folder in filter(Path.is_dir, entries):
-        label = names.get(composed(folder.name))
-        if label is None and folder.name.casefold() == NOT_IN_GALLERY:
-            label = NOT_IN_GALLERY
-        holds_photos = _add_photos(listing, _files_under(folder), label or folder.name)
+        label = names.get(composed(folder.name), _LABELS.get(folder.name.casefold()))
+        files = files_under(folder)
+        holds_photos = _add_photos(listing, files, folder.name if label is None else label)
         if holds_photos and label is None:
-            remedy = f"Add its scan, or move its photos to photos/{NOT_IN_GALLERY}"
+            remedy = (
+                f"Add its scan; or move the folder into photos/{_UNLABELLED} to have its photos "
+                f"identified, or into photos/{NOT_IN_GALLERY} if they show no gallery object"
+            )
             listing.report(
                 shown(folder, listing.folder),
                 f"there is no scan named {folder.name!r}",
@@ -51,14 +55,9 @@ def _subfolder(folder: Path, name: str) -> Path | None:
     return next(filter(Path.is_dir, found), None)
 
 
-def _files_under(folder: Path) -> list[Path]:
-    entries = visible_entries(folder)
-    return [file for path in entries for file in (_files_under(path) if path.is_dir() else [path])]
-
-
 def _read_scans(listing: Listing, folder: Path) -> None:
     entries = {
-        path: _files_under(path) if path.is_dir() else [path]
+        path: files_under(path) if path.is_dir() else [path]
         for path in _named(listing, visible_entries(folder))
     }
     by_name: dict[str, list[Path]] = {}

@@ -13,11 +13,12 @@ from specrec.dataset.landmarks import attach_landmarks
 from specrec.dataset.listing import Listing
 from specrec.dataset.model import Dataset, absolute
 from specrec.dataset.options import read_options
-from specrec.dataset.paths import Locator, find_named
+from specrec.dataset.paths import Locator, find_named, has_suffix, visible_entries
 from specrec.dataset.protocols import resolve_protocols
 from specrec.dataset.requirements import check_listing
 from specrec.errors import InputError
 from specrec.files.records import Options
+from specrec.files.scans import GEOMETRY_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ def find_layout(folder: Path) -> Layout:
     for layout in _LAYOUTS:
         if layout.fits(folder):
             return layout
+    if any(has_suffix(path, GEOMETRY_SUFFIXES) for path in visible_entries(folder)):
+        raise InputError(
+            f"{folder} holds scans, but a dataset is a folder with scans/ in it. Move or link it "
+            "to shelf/scans, for example, and give shelf"
+        )
     raise InputError(
         f"{folder} is not a dataset. It needs scans/, or objects.csv and photos.csv, "
         "or BOP's models/, or DiLiGenT's pmsData"

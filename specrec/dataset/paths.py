@@ -22,6 +22,11 @@ def visible_entries(folder: Path) -> list[Path]:
     ]
 
 
+def files_under(folder: Path) -> list[Path]:
+    entries = visible_entries(folder)
+    return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]
+
+
 def find_named(
     folder: Path, stem: str, suffixes: Sequence[str], problems: list[Problem]
 ) -> Path | None:

@@ -6,6 +6,7 @@ import unicodedata
 import pytest
 
 from specrec.dataset.load import load_dataset
+from specrec.errors import InputError
 from specrec.files.records import Options
 
 
@@ -25,6 +26,29 @@ def test_folders_of_photos_beside_scans(write, folder):
     assert [row.name for row in dataset.photos] == [f"photos/{name}" for name in photos]
     assert [row.label for row in dataset.photos] == ["1998.42", "1998.42", "café", "", "none"]
     assert [row.reference for row in dataset.photos] == ["default", "", "default", "", ""]
+
+
+def test_unlabelled_photos_may_be_kept_in_folders(write, folder):
+    days = ["photos/Unlabelled/day 1/IMG_0001.JPG", "photos/Unlabelled/day 2/IMG_0001.JPG"]
+    write(dict.fromkeys(["scans/jug.ply", *days], ""))
+    dataset = load_dataset(folder)
+    assert dataset.problems == ()
+    assert [(row.name, row.label) for row in dataset.photos] == [(name, "") for name in days]
+
+    write({"scans/Unlabelled.ply": "", "photos/day 3/IMG_0001.JPG": ""})
+    dataset = load_dataset(folder)
+    assert dataset.photos[0].label == "Unlabelled", "an object's name comes first"
+    (problem,) = dataset.problems
+    assert "photos/unlabelled to have its photos identified" in problem.remedy
+
+
+def test_a_bare_folder_of_scans_is_told_where_it_belongs(write, folder, tmp_path):
+    write({"bracket.STEP": ""})
+    with pytest.raises(InputError, match="Move or link it to shelf/scans"):
+        load_dataset(folder)
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/scans").symlink_to(folder)
+    assert [row.name for row in load_dataset(tmp_path / "parts").objects] == ["bracket"]
 
 
 def test_faults_of_folders(write, folder):
