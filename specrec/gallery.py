@@ -214,7 +214,7 @@ class Gallery:
         if (points or is_glass) and names and np.shape(points) != (len(names), 2):
             raise InputError(f"Give --landmarks an X,Y for each of, in order: {', '.join(names)}.")
         if path.is_dir():
-            raise InputError(f"{path} is a folder. Give its photos, as in {path / '*'}")
+            raise InputError(f"{path} is a folder. Give its photos one by one.")
         return PhotoFile(
             path,
             Path(mask) if mask else None,

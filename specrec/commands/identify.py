@@ -7,19 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from specrec.answers import Identification
+from specrec.dataset.paths import files_under, has_suffix
 from specrec.errors import InputError, MachineError
 from specrec.files.atomic import unused_path
+from specrec.files.images import IMAGE_SUFFIXES
 from specrec.gallery import Gallery
 from specrec.recognition.matcher import NOTHING_FOUND
 
 
 def main(arguments: Namespace) -> int:
     gallery = Gallery(arguments.gallery, protocol=arguments.protocol, method=arguments.method)
+    photos = [photo for given in arguments.photos for photo in _photos_in(given)]
     numbers = arguments.landmarks or []
     if len(numbers) % 2:
         raise InputError("--landmarks takes an X and a Y for each landmark.")
     landmarks = list(zip(numbers[::2], numbers[1::2], strict=True))
-    if (landmarks or arguments.mask) and len(arguments.photos) > 1:
+    if (landmarks or arguments.mask) and len(photos) > 1:
         raise InputError("--landmarks and --mask describe one photo. Give the photos one by one.")
     if arguments.all and (landmarks or arguments.mask or arguments.box):
         raise InputError("--all searches the whole photo. Leave out --box, --mask and --landmarks.")
@@ -27,7 +30,7 @@ def main(arguments: Namespace) -> int:
         print(f"note: {note}", file=sys.stderr)
 
     records, failures = [], 0
-    for photo in arguments.photos:
+    for photo in photos:
         try:
             if arguments.all:
                 answers = gallery.find(photo, camera=arguments.camera, top=arguments.top)
@@ -57,6 +60,16 @@ def main(arguments: Namespace) -> int:
     return 1 if failures else 0
 
 
+def _photos_in(given: str) -> list[str]:
+    """A folder stands for the photos under it, without the videos and sidecars that phones add."""
+    if not Path(given).is_dir():
+        return [given]
+    photos = [str(path) for path in files_under(Path(given)) if has_suffix(path, IMAGE_SUFFIXES)]
+    if not photos:
+        raise InputError(f"The folder {given} holds no photo of a known format.")
+    return photos
+
+
 def _record(answer: Identification) -> dict[str, Any]:
     return {
         "photo": answer.photo,
@@ -78,6 +91,8 @@ def _describe(record: dict[str, Any]) -> str:
     lines = [f"{record['photo']}: {answer}{verdict}"]
     for rank, candidate in enumerate(record["candidates"], 1):
         lines.append(f"  {rank:>2}  {candidate['score']:<9.4g}  {candidate['object']}")
+    if record["candidates"] and record["confidence"] is not None:
+        lines.append(f"  confidence: {record['confidence']:.2f}")
     if record["reason"]:
         lines.append(f"  reason: {record['reason']}")
     if record["R"]:
