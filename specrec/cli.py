@@ -1,6 +1,8 @@
 """The `specrec` command. It only parses; specrec.commands has a module for each subcommand."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +12,9 @@ from specrec.errors import InputError, MissingLibraryError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Or a fifth of the time goes on scanning imports and the sheets' rows, at work and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     passed_on: list[str] = []
     if words[:1] in (["run"], ["paper"]) and "--" in words:
@@ -44,6 +49,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="A,B",
         help="names, or module:Class (default: all that suit the material but harmonic_delta)",
     )
+    run.add_argument(
+        "--compare",
+        action="append",
+        type=Path,
+        metavar="FILE",
+        help="another system's BOP results, for the same table; may be repeated",
+    )
     paper = command("paper", "regenerate both papers' tables and figures", rest)
     for each in (run, paper):
         each.add_argument("--out", type=Path, metavar="DIR", help="default: results")
@@ -59,8 +71,8 @@ def _parser() -> argparse.ArgumentParser:
 
     identify = command("identify", "say which object of a finished run's gallery a photo shows")
     add = identify.add_argument
-    add("photos", nargs="+", metavar="PHOTO")
-    add("--gallery", type=Path, required=True, metavar="DIR/DATASET")
+    add("photos", nargs="+", metavar="PHOTO", help="or a folder of photos")
+    add("--gallery", type=Path, required=True, metavar="DIR/DATASET", help="as in results/shelf")
     add("--protocol", metavar="NAME", help="needed if the gallery has several")
     add("--method", metavar="NAME", help="default: relight")
     add("--box", type=_numbers, metavar="X,Y,W,H", help="round the object, in pixels; may be loose")

@@ -1,6 +1,5 @@
 """Running the packaged workflow in this process."""
 
-import gc
 import io
 import signal
 import sys
@@ -41,7 +40,6 @@ def run_workflow(
     target: str, config: Config, *, cores: int | None, slurm: bool, arguments: Sequence[str]
 ) -> Outcome:
     """Run Snakemake inside the results folder, so that no character of its path can upset it."""
-    gc.set_threshold(100_000)  # or a quarter of planning goes on scanning the sheets' rows
     check_places(config, target)
     results = config.results.resolve()
     words = [target, "--directory", str(results), "--configfile", _write_config(config, results)]

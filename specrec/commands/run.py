@@ -12,7 +12,7 @@ from specrec.planning.job import SUMMARY
 
 
 def main(arguments: Namespace) -> int:
-    typed = {"datasets": arguments.datasets, "results": arguments.out}
+    typed = {"datasets": arguments.datasets, "results": arguments.out, "compare": arguments.compare}
     if arguments.methods is not None:
         typed["methods"] = [name.strip() for name in arguments.methods.split(",")]
     config = parse_config(read_config(arguments.config) | {k: v for k, v in typed.items() if v})
@@ -29,14 +29,17 @@ def main(arguments: Namespace) -> int:
 def _summarise(results: Path) -> int:
     """Print the table, the problems and where the files are. Fail if a photo was skipped."""
     summary = json.loads((results / SUMMARY).read_bytes())
-    print(f"\n{summary['table'] or 'No query photo has a label, so there are no rates.'}")
+    print(f"\n{summary['table']}" if summary["table"] else "")
+    if summary["remarks"]:
+        print(*summary["remarks"], "", sep="\n")
     skipped = 0
     for dataset, problems in summary["problems"].items():
         skipped += sum(problem["skipped"] for problem in problems)
         lines = [_describe(dataset, problem) for problem in problems]
         if lines:
             print(*capped(lines, 10), f"See {results / dataset / 'problems.csv'}\n", sep="\n")
-    print(f"Tables       {results / 'recognition_rates'}.csv, .md and .tex")
+    if summary["table"]:
+        print(f"Tables       {results / 'recognition_rates'}.csv, .md and .tex")
     if (results / "report.html").exists():
         print(f"Report       {results / 'report.html'}")
     for dataset in summary["problems"]:

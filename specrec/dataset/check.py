@@ -1,7 +1,6 @@
 """The full check of a dataset, which reads every file, and an account of how it was understood."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -108,6 +107,7 @@ def _as_problem(name: str, error: Exception | str, severity: Severity) -> Proble
 def describe(dataset: Dataset) -> str:
     """A few aligned lines: layout, objects, photos, protocols, encoding and registration."""
     options = dataset.options
+    axes = "any" if options.registration == "auto" else f"up {options.up}, front {options.front}"
     facts = {
         "layout": find_layout(dataset.folder).name,
         "objects": _describe_objects(dataset),
@@ -117,7 +117,8 @@ def describe(dataset: Dataset) -> str:
         "encoding": options.encoding
         or "each file's colour profile; without one, 8 bits are sRGB and more are linear",
         "registration": _describe_registration(dataset),
-        "scan axes": f"up {options.up}, front {options.front}, normal_y {options.normal_y}",
+        "scan axes": f"{axes}, normal_y {options.normal_y}",
+        "find": "every object in a photo" if options.find == "all" else "one object in a photo",
     }
     return "\n".join([dataset.name, *(f"  {key:<14}{value}" for key, value in facts.items())])
 
@@ -134,10 +135,10 @@ def _describe_objects(dataset: Dataset) -> str:
 
 
 def _describe_photos(dataset: Dataset) -> str:
-    labels = Counter(photo.label for photo in dataset.photos)
     counts = {
-        "unlabelled": labels[""],
-        "of objects outside the gallery": labels[NOT_IN_GALLERY],
+        "unlabelled": sum(not photo.label and photo.truth is None for photo in dataset.photos),
+        "of objects outside the gallery": sum(p.label == NOT_IN_GALLERY for p in dataset.photos),
+        "with true poses": sum(bool(photo.truth) for photo in dataset.photos),
         "with a mask": sum(photo.file.mask is not None for photo in dataset.photos),
         "with a light direction": sum(photo.file.light is not None for photo in dataset.photos),
     }

@@ -132,6 +132,8 @@ def format_rates(rates: pd.DataFrame) -> pd.DataFrame:
     for column, title in POSE_TITLES.items():
         if column in rates:
             shown[title] = rates[column].map(percent)
+    if "detection_recall" in rates and not rates["queries"].any():  # a scene has no one label
+        return shown.drop(columns=["queries", "correct", "rate %", "95% interval"])
     return shown
 
 

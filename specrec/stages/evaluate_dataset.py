@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from specrec.dataset.protocols import DEFAULT as DEFAULT_PROTOCOL
 from specrec.evaluation.predictions import COLUMNS, tabulate_answers
 from specrec.evaluation.rates import catalogued, recognition_rate, verdict_rates
+from specrec.evaluation.remarks import remark_on_references, remark_on_unlabelled
 from specrec.files.atomic import write_text
 from specrec.methods.registry import method_folder
 from specrec.report.tables import to_csv
@@ -33,8 +35,8 @@ _UNALIGNED_REFERENCE = (
 )
 _TIED = "no method can tell its best two objects apart, so the answer is a guess. Is it blank?"
 _MOSTLY_UNKNOWN = (
-    "most labelled photos fit no object. Check `up`, `front`, `registration` and `pixel_size`; "
-    "the report shows how the scans were placed."
+    "most labelled photos fit no object. The report shows how the scans were placed. Check "
+    "`registration`, and unless it is auto, `up`, `front` and `pixel_size`."
 )
 
 
@@ -87,10 +89,21 @@ def run(task: Task) -> None:
         write_data_frame(file, "predictions", predictions)
         write_data_frame(file, "rates", pd.DataFrame(rates))
         write_data_frame(file, "problems", problems)
+        write_data_frame(file, "remarks", _remarks(task, sheet, predictions))
         if task.settings["find"] == "all":
             detections = pd.concat(found, ignore_index=True)
             write_text(outputs["detections.csv"], to_csv(detections[COLUMNS], numbers=("R", "t")))
             write_data_frame(file, "detections", detections)
+
+
+def _remarks(task: Task, sheet: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    remarks = [*remark_on_references((sheet["reference"] == DEFAULT_PROTOCOL).sum())]
+    if sheet.empty:
+        remarks.append(f"objects enrolled: {len(task.job.sources['scans']):,}. It has no photos")
+    elif task.settings["find"] == "one":
+        remarks += remark_on_unlabelled(predictions)
+    named = [f"{task.settings['dataset']}: {remark}" for remark in remarks]
+    return pd.DataFrame({"remark": named}, dtype=object)
 
 
 def _problems(task: Task, skips: list[tuple[str, str]], predictions: pd.DataFrame) -> pd.DataFrame:

@@ -19,13 +19,14 @@ from specrec.store.hdf5 import open_file
 
 
 def run(task: Task) -> None:
-    tables, problems = [], {}
+    tables, problems, remarks = [], {}, []
     for path in task.inputs("evaluations"):
         with open_file(path) as file:
             tables.append(read_data_frame(file, "rates"))
             problems[path.parent.resolve().name] = read_data_frame(file, "problems").to_dict(
                 "records"
             )
+            remarks += read_data_frame(file, "remarks")["remark"].tolist()
     rates = pd.concat(tables, ignore_index=True)
     shown = format_rates(rates)
     counted = shown[
@@ -33,7 +34,8 @@ def run(task: Task) -> None:
         | (rates["skipped"] > 0)
         | rates.filter(like="ar_").notna().any(axis=1)
     ]
-    summary = {"table": to_text(counted) if len(counted) else "", "problems": problems}
+    table = to_text(counted) if len(counted) else ""
+    summary = {"table": table, "remarks": remarks, "problems": problems}
     texts = [
         to_csv(rates),
         to_markdown(shown),

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from specrec.evaluation.rates import recognition_rate, verdict_rates, wilson_interval
+from specrec.evaluation.remarks import remark_on_unlabelled
 from specrec.report.tables import to_csv, to_latex, to_markdown
 
 
@@ -38,3 +39,17 @@ def test_users_text_stays_text():
     assert to_csv(table.assign(score=-1.5)).splitlines()[1] == "'=SUM(A1),-1.5"
     assert r"a\|b \*c\* \<i\>" in to_markdown(table)
     assert r"\textbackslash{}input\{x\} 5\%\_" in to_latex(table)
+
+
+def test_unlabelled_photos_are_counted_by_each_method_that_gives_verdicts():
+    rows = [
+        ("relight", "", "jug", "match"),
+        ("relight", "", "", "unknown"),
+        ("relight", "jug", "jug", "ambiguous"),
+        ("gradient", "", "jug", ""),
+        ("gradient", "", "", "unknown"),
+    ]
+    predictions = pd.DataFrame(rows, columns=["method", "object", "predicted", "verdict"])
+    assert list(remark_on_unlabelled(predictions.assign(protocol="default"))) == [
+        "unlabelled photos, by relight: 1 match, 0 ambiguous, 1 unknown"
+    ]

@@ -58,6 +58,7 @@ def write_rival(path):
 
 def run(home, *more, status=0):
     words = ["--out", "out", "--methods", "relight", "--config", "config.yaml"]
+    words += ["--compare", "rival_toys-test.csv"]
     return specrec("run", "toys", *words, *more, cwd=home, status=status)
 
 
@@ -66,7 +67,7 @@ def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("bop")
     write_dataset(home)
     write_rival(home / "rival_toys-test.csv")
-    (home / "config.yaml").write_text("segmenter: none\ncompare: [rival_toys-test.csv]")
+    (home / "config.yaml").write_text("segmenter: none")
     run(home)
     return home
 
@@ -96,6 +97,14 @@ def test_our_poses_and_another_systems_are_scored_in_one_table(home):
     columns = ("ar_mssd", "ar_mspd", "detection_recall", "detection_precision")
     assert numbers(rates["rival_toys-test"], *columns).tolist() == [0.5, 0.5, 0.5, 1]
     assert numbers(rates["relight"], *columns).min() > 0.85
+    titles = (home / "out/recognition_rates.md").read_text().splitlines()[0]
+    assert "AR MSSD" in titles and "queries" not in titles, "no photo has a single label"
+
+
+def test_check_says_that_the_truth_was_found(home, capsys):
+    assert main(["check", str(home / "toys")]) == 0
+    said = capsys.readouterr().out
+    assert "2 (2 with true poses)" in said and "every object in a photo" in said
 
 
 def test_find_gives_each_object_with_its_mask(home):

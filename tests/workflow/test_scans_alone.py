@@ -1,10 +1,12 @@
 """A folder of scans is a gallery, even if they show only one side."""
 
+import shutil
+
 import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from running import specrec
+from running import read_rows, specrec
 from scipy.spatial.transform import Rotation
 from staged import Placed, lump, photograph, save_scan
 
@@ -42,7 +44,8 @@ def home(tmp_path_factory):
     trimesh.PointCloud(fine.vertices[fine.vertex_normals[:, 2] > 0.1]).export(scans / "range.ply")
     (home / "shelf/dataset.yaml").write_text("pixel_size: 1")  # of the depth map
     (home / "config.yaml").write_text("segmenter: none")
-    specrec("run", "shelf", "--config", "config.yaml", cwd=home)
+    said = specrec("run", "shelf", "--config", "config.yaml", cwd=home).stdout
+    assert "objects enrolled: 4" in said and "recognition_rates" not in said
     return home
 
 
@@ -67,6 +70,33 @@ def test_each_scan_is_found_from_the_views_that_it_covers(home, name, turn, roll
     else:
         assert truth.degrees(answer.R) < 5
         assert truth.error(answer.R, answer.t) < 0.2
+
+
+def test_identify_takes_a_phones_folder(home, tmp_path, capsys):
+    (tmp_path / "day 1").mkdir()
+    (tmp_path / "IMG_0001.MOV").write_text("a live photo's video")
+    words = ["identify", str(tmp_path), "--gallery", str(home / "results/shelf")]
+    assert main(words) == 2
+    assert "holds no photo" in capsys.readouterr().err
+
+    photo = tmp_path / "day 1/IMG_0001 (1).JPG"
+    photograph([seen_from("whole", 160, 45)], CAMERA, SIZE).save(photo)
+    assert main(words) == 0
+    said = capsys.readouterr().out
+    confidence = Gallery(home / "results/shelf").identify(photo).confidence
+    assert said.startswith(f"{photo}: whole") and f"confidence: {confidence:.2f}" in said
+
+
+def test_a_run_accounts_for_the_photos_that_have_no_rate(home, tmp_path):
+    copy = shutil.copytree(home, tmp_path / "home")
+    for folder, turn in (("whole", 160), ("unlabelled/day 1", 120)):
+        (photos := copy / "shelf/photos" / folder).mkdir(parents=True)
+        photograph([seen_from("whole", turn, 45)], CAMERA, SIZE).save(photos / "IMG_0001.JPG")
+    words = ["--config", "config.yaml", "--", "--until", "write_tables"]
+    said = specrec("run", "shelf", *words, cwd=copy).stdout
+    assert "get no answer: 1." in said
+    (row,) = read_rows(copy / "results/shelf/predictions.csv")
+    assert f"1 {row['verdict']}" in said.partition("unlabelled photos, by relight:")[2]
 
 
 def test_check_draws_the_scans_but_never_into_the_dataset(home, tmp_path, capsys):
