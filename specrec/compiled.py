@@ -5,9 +5,11 @@ Give each kernel one set of argument types: every further set is compiled and ca
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,13 @@ class _FilesOfThisCpu(CompileResultCacheImpl):
         return f"{super().get_filename_base(fullname, abiflags)}.{_CPU}"
 
 
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).warning(
+        "note: compiling code for this machine. That is done once, and may take a minute."
+    )
+
+
 class _Cache(FunctionCache):
     _impl_class = _FilesOfThisCpu
 
@@ -52,7 +61,10 @@ class _Cache(FunctionCache):
         """numba would first import all that compiling needs, which costs each job 0.3 s."""
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            if (loaded := self._load_overload(sig, target_context)) is not None:
+                return loaded
+        _announce_compiling()
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full quota costs only the next process's time

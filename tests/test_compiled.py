@@ -53,6 +53,14 @@ def test_kernels_survive_a_crowded_start_another_cpu_a_full_quota_and_a_read_onl
     assert start(tmp_path / "__pycache__").communicate()[0] == "42 0\n"
 
 
+def test_only_a_process_that_compiles_says_so_and_only_once(tmp_path):
+    (tmp_path / "program.py").write_text(f"{PROGRAM}double(0.5)")
+    for notes in (1, 0):
+        command = [sys.executable, tmp_path / "program.py"]
+        said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert said.count("compiling") == notes
+
+
 def test_a_kernel_follows_an_edit_to_one_that_it_calls_from_another_file(tmp_path):
     header = "from specrec.compiled import kernel\n"
     caller = "from inner import inner\n@kernel\ndef outer(x): return inner(x)\nprint(outer(10))"
