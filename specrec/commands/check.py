@@ -8,9 +8,11 @@ from specrec.dataset.check import check_dataset, describe
 from specrec.dataset.model import Dataset, Problem
 from specrec.errors import capped
 from specrec.files.atomic import unused_path
+from specrec.files.weights import NO_SEGMENTER
 from specrec.planning.history import History
 from specrec.planning.places import check_outside
 from specrec.planning.recognition_jobs import RecognitionJobs
+from specrec.planning.selection import describe_left_out, may_need_segmenter
 
 _PROBLEMS_SHOWN = 100
 
@@ -46,10 +48,12 @@ def _check_and_draw(source: Path, folder: Path) -> tuple[Dataset, list[Problem]]
 
 
 def _forecast(dataset: Dataset, config: Config) -> str:
-    plan = RecognitionJobs(dataset, {}, config, dataset.name, History())
+    segments = may_need_segmenter(dataset) and config.segmenter != NO_SEGMENTER
+    weights = config.segmenter if segments else None  # stands for their digest: nothing is fetched
+    plan = RecognitionJobs(dataset, {}, config, dataset.name, History(), weights)
     minutes = sum(job.seconds for job in plan.jobs) / 60
     lines = [f"Methods: {', '.join(plan.protocols) or 'none'}"]
-    lines += [f"Left out: {method} ({reason})" for method, reason in plan.left_out.items()]
+    lines += [f"Left out: {methods}" for methods in describe_left_out(plan.left_out)]
     lines.append(
         f"Cost of a run: {len(plan.jobs)} jobs, roughly {max(round(minutes), 1)} min of CPU"
     )

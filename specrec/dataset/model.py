@@ -9,6 +9,7 @@ from specrec.files.records import Box, Options, PhotoFile, Points, ScanFile
 from specrec.scene import Material
 
 NOT_IN_GALLERY = "none"
+DEFAULT_PROTOCOL = "default"
 
 
 def absolute(folder: Path) -> Path:

@@ -4,11 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from specrec.dataset.listing import Listing
-from specrec.dataset.model import NOT_IN_GALLERY
+from specrec.dataset.model import DEFAULT_PROTOCOL, NOT_IN_GALLERY
 from specrec.dataset.spelling import closest, composed, some_of
 from specrec.files.records import Options
 
-DEFAULT = "default"
 _NEGATIVES = {"no", "n", "false", "0", "na", "n/a", "nan", "none", "-", "query"}
 _FEWEST_CATALOGUE_NUMBERS = 3
 
@@ -17,12 +16,12 @@ def resolve_protocols(listing: Listing, options: Options) -> tuple[str, ...]:
     """Name the protocols, and mark the default references if none is typed."""
     if _report_catalogue_numbers(listing):
         listing.photos = [replace(photo, reference="") for photo in listing.photos]
-        return (DEFAULT,)
+        return (DEFAULT_PROTOCOL,)
     covered = _typed_references(listing)
     _report_misspelt(listing, covered)
     if not covered and options.references != "none":
         _mark_default_references(listing)
-    return tuple(sorted(covered)) or (DEFAULT,)
+    return tuple(sorted(covered)) or (DEFAULT_PROTOCOL,)
 
 
 def _report_catalogue_numbers(listing: Listing) -> bool:
@@ -71,7 +70,7 @@ def _mark_default_references(listing: Listing) -> None:
     for index in sorted(range(len(photos)), key=paths.__getitem__):
         if photos[index].label in waiting:
             waiting.remove(photos[index].label)
-            photos[index] = replace(photos[index], reference=DEFAULT)
+            photos[index] = replace(photos[index], reference=DEFAULT_PROTOCOL)
 
 
 def _report_misspelt(listing: Listing, covered: dict[str, set[str]]) -> None:

@@ -44,6 +44,7 @@ class RecognitionJobs(JobList):
         super().__init__(folder, digests, "specrec.pose" if self._on_rig else None)
         self.dataset, self._config, self.history = dataset, config, History()
         self.variants, self.protocols, self.left_out = select_methods(dataset, config)
+        self.compared = config.compare if any(row.bop for row in dataset.photos) else []
         side = config.resolution
         height, width = grid_shape(options.frame, side) if options.frame else (side, side)
         self._costs = costs.Costs(
@@ -232,7 +233,7 @@ class RecognitionJobs(JobList):
                 "scans": {
                     row.name: shown(row.scan.path, dataset.folder) for row in dataset.objects
                 },
-                "others": [path for path in self._config.compare if splits],
+                "others": self.compared,
                 "warnings": _warnings(dataset.problems),
             },
             retired=self._retired,

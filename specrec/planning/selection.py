@@ -1,13 +1,14 @@
 """Which datasets and methods a run covers."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from specrec.config import Config, Variant
 from specrec.dataset.copies import find_copies
 from specrec.dataset.load import load_dataset
-from specrec.dataset.model import Dataset
+from specrec.dataset.model import DEFAULT_PROTOCOL, Dataset
 from specrec.errors import InputError, capped
 from specrec.files.fingerprints import digest_files
 from specrec.methods.registry import METHODS, method_class
@@ -66,5 +67,30 @@ def select_methods(
             if usable:
                 protocols[name] = usable
             if lacking := [protocol for protocol in dataset.protocols if protocol not in usable]:
-                left_out[name] = f"not every object has a reference in {', '.join(lacking)}"
+                left_out[name] = _lack_of_references(variant.name, lacking)
     return variants, protocols, left_out
+
+
+def _lack_of_references(method: str, protocols: list[str]) -> str:
+    where = "" if protocols == [DEFAULT_PROTOCOL] else f" in {', '.join(protocols)}"
+    remedy = "" if method in METHODS else '; a method that uses none sets needs = "nothing"'
+    return f"not every object has a reference photo{where}{remedy}"
+
+
+def describe_left_out(reasons: Mapping[str, str]) -> list[str]:
+    """The methods, on one line for each reason."""
+    by_reason = defaultdict(list)
+    for method, reason in reasons.items():
+        by_reason[reason].append(method)
+    return [f"{', '.join(methods)} ({reason})" for reason, methods in by_reason.items()]
+
+
+def may_need_segmenter(dataset: Dataset) -> bool:
+    files = [*(row.file for row in dataset.photos), *(row.albedo for row in dataset.objects)]
+    return dataset.options.registration == "auto" and not all(file.mask for file in files if file)
+
+
+def compared_on(dataset: str, datasets: Sequence[str], files: Sequence[Path]) -> list[Path]:
+    """Other systems' results, but not those whose names say that they are for another dataset."""
+    meant = {path: [name for name in datasets if f"_{name}-" in path.stem] for path in files}
+    return [path for path, names in meant.items() if dataset in names or not names]

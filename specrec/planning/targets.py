@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +18,12 @@ from specrec.planning.job import STATE
 from specrec.planning.job_list import JobList
 from specrec.planning.places import name_for_snakemake
 from specrec.planning.recognition_jobs import RecognitionJobs
-from specrec.planning.selection import open_dataset
+from specrec.planning.selection import (
+    compared_on,
+    describe_left_out,
+    may_need_segmenter,
+    open_dataset,
+)
 
 Tell = Callable[[str], None]
 
@@ -36,21 +40,22 @@ def plan_all(config: Config, tell: Tell) -> tuple[list[RecognitionJobs], JobList
     plans = []
     if not config.datasets:  # the demo needs no download
         config = config.model_copy(update={"segmenter": NO_SEGMENTER})
-    for source in config.datasets or DEMO_DATASETS:
-        folder = name_for_snakemake(config.results, absolute(source).name)
-        plan = _plan_dataset(source, config, folder)
+    sources = config.datasets or DEMO_DATASETS
+    names = [absolute(source).name for source in sources]
+    for source, name in zip(sources, names, strict=True):
+        folder = name_for_snakemake(config.results, name)
+        compared = compared_on(name, names, config.compare)
+        plan = _plan_dataset(source, config.model_copy(update={"compare": compared}), folder)
         before = read_history(config.results, folder)
         refuse_another_dataset(before, plan.history, config.results / folder)
-        by_reason = defaultdict(list)
-        for method, reason in plan.left_out.items():
-            by_reason[reason].append(method)
-        for reason, methods in by_reason.items():
-            tell(f"{plan.dataset.name}: left out {', '.join(methods)} ({reason})")
+        for methods in describe_left_out(plan.left_out):
+            tell(f"{plan.dataset.name}: left out {methods}")
         if plan.protocols:
             plan.add_report(is_demo=_is_embedded(plan))
             plans.append(plan)
     if not plans:
         raise InputError("None of the chosen methods suits these datasets.")
+    _check_compared(config.compare, plans)
     plans.sort(key=lambda plan: plan.folder)
 
     closing, folders = JobList(), [plan.folder for plan in plans]
@@ -97,10 +102,17 @@ def _plan_dataset(source: Path, config: Config, folder: str) -> RecognitionJobs:
     return plan
 
 
+def _check_compared(files: list[Path], plans: list[RecognitionJobs]) -> None:
+    for path in files:
+        if not path.is_file():
+            raise InputError(f"The results to compare, {path}, are not a file.")
+        if not any(path in plan.compared for plan in plans):
+            raise InputError(f"{path} cannot be compared: that needs a dataset in BOP's layout.")
+
+
 def _weights(dataset: Dataset, config: Config) -> str | None:
     """Fetch the segmenter if a photo may need it, since a cluster's jobs never download."""
-    files = [*(row.file for row in dataset.photos), *(row.albedo for row in dataset.objects)]
-    if dataset.options.registration != "auto" or all(file.mask for file in files if file):
+    if not may_need_segmenter(dataset):
         return None
     if (folder := find_weights(config.segmenter, download=True)) is None:
         return None

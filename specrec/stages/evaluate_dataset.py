@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from specrec.dataset.protocols import DEFAULT as DEFAULT_PROTOCOL
+from specrec.dataset.model import DEFAULT_PROTOCOL
 from specrec.evaluation.predictions import COLUMNS, tabulate_answers
 from specrec.evaluation.rates import catalogued, recognition_rate, verdict_rates
 from specrec.evaluation.remarks import remark_on_references, remark_on_unlabelled
