@@ -33,6 +33,7 @@ _UNALIGNED_REFERENCE = (
     "could not be aligned with its object's scan, so it is unused. "
     "Add a box or a mask, or check `registration` in dataset.yaml."
 )
+_UNRELATED = "it has no estimate for any of these photos. Is it for another dataset?"
 _TIED = "no method can tell its best two objects apart, so the answer is a guess. Is it blank?"
 _MOSTLY_UNKNOWN = (
     "most labelled photos fit no object. The report shows how the scans were placed. Check "
@@ -80,7 +81,8 @@ def run(task: Task) -> None:
             )
     predictions = pd.concat(firsts, ignore_index=True)
     skips = [(sheet.loc[name, "photo"], problem) for name, problem in unreadable.items()]
-    problems = _problems(task, [*skips, *map(tuple, sources["refused"])], predictions)
+    skips += map(tuple, sources["refused"])
+    problems = _problems(task, skips, predictions, scoring.unrelated)
 
     outputs = {path.name: path for path in task.outputs}
     write_text(outputs["predictions.csv"], to_csv(predictions[COLUMNS], numbers=("R", "t")))
@@ -106,7 +108,9 @@ def _remarks(task: Task, sheet: pd.DataFrame, predictions: pd.DataFrame) -> pd.D
     return pd.DataFrame({"remark": named}, dtype=object)
 
 
-def _problems(task: Task, skips: list[tuple[str, str]], predictions: pd.DataFrame) -> pd.DataFrame:
+def _problems(
+    task: Task, skips: list[tuple[str, str]], predictions: pd.DataFrame, unrelated: set[str]
+) -> pd.DataFrame:
     rows = [(name, problem, True) for name, problem in sorted(skips)]
     unaligned = set(predictions.loc[predictions["predicted"] == "", "photo"])
     others = [(name, _UNALIGNED) for name in unaligned] + [
@@ -114,6 +118,7 @@ def _problems(task: Task, skips: list[tuple[str, str]], predictions: pd.DataFram
     ]
     for name, warnings in stored_warnings(task.objects("shapes")).items():
         others += [(task.job.sources["scans"][name], warning) for warning in warnings]
+    others += [(name, _UNRELATED) for name in unrelated]
     tied = predictions.groupby("photo")["tied"].all()
     others += [(name, _TIED) for name in tied.index[tied]]
     for _, verdicts in catalogued(predictions).groupby("method")["verdict"]:

@@ -22,6 +22,7 @@ class PoseScoring:
         self._known = sheet[sheet["truth"].notna()]
         self._targeted = sheet.index[sheet["is_targeted"].astype(bool)]
         self._bop = sheet["bop"].dropna()
+        self.unrelated: set[str] = set()  # other systems' files that cover none of the photos
 
     def believed(self, answers: pd.DataFrame) -> pd.DataFrame:
         """In a scene, an answer that fits badly counts only if its object is known to be there."""
@@ -64,6 +65,8 @@ class PoseScoring:
                 if image["split"] in (named or from_splits)
                 and (found := results.get((image["scene"], image["image"])))
             }
+            if not estimates:
+                self.unrelated.add(path.name)
             yield path.stem, self._rates(estimates, references)
 
     def _rates(self, estimates: "Estimates", references: Collection[str]) -> dict[str, float]:

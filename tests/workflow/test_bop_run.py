@@ -137,6 +137,14 @@ def test_a_malformed_file_to_compare_is_named(home, tmp_path):
     assert "rival_toys-test.csv, line 1" in run(copy, status=1).stderr
 
 
+def test_a_file_to_compare_that_is_of_other_scenes_is_warned_of(home, tmp_path):
+    assert "rival" not in (home / "out/toys/problems.csv").read_text()
+    copy = shutil.copytree(home, tmp_path / "home")
+    (copy / "rival_toys-test.csv").write_text("48,3,1,0.5,1 0 0 0 1 0 0 0 1,0 0 500,-1")
+    said = run(copy, "--", "--until", "write_tables").stdout
+    assert "rival_toys-test.csv: it has no estimate" in said
+
+
 def test_deleting_the_truth_changes_no_estimate(home, tmp_path):
     copy = shutil.copytree(home, tmp_path / "home")
     for path in copy.glob("toys/test/*/scene_gt*.json"):
