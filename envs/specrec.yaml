@@ -23,7 +23,7 @@ dependencies:
   - tifffile>=2024.8
   # The segmenter, for photos without a mask or a plain backdrop.
   - huggingface_hub>=0.34
-  - pytorch-cpu>=2.4
+  - pytorch-cpu>=2.9
   - transformers>=4.57
   - pip
   - pip:

@@ -1,9 +1,9 @@
 """The one source of poses off a rig: clicked, or searched for over each object's views."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
@@ -11,8 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from specrec.geometry.placement import grid_points
 from specrec.geometry.render import FLIP
-from specrec.geometry.solids import surface_mesh
-from specrec.pose.atlas import Atlas, build_atlas, front_atlas, scaled
+from specrec.pose.atlas import Atlas, build_atlas, front_atlas
 from specrec.pose.cues import Cues, gather_cues
 from specrec.pose.finder import Finder
 from specrec.pose.fits import Fits
@@ -20,7 +19,8 @@ from specrec.pose.judge import Judge
 from specrec.pose.projection import fit_similarity, pose_of, similarity
 from specrec.pose.scenes import explain_scene
 from specrec.pose.settings import AlignmentSettings
-from specrec.scene import ANY_SIDE, Array, Camera, Mesh, Picture, Pose, Region, Registration, Shape
+from specrec.pose.stock import Stock
+from specrec.scene import ANY_SIDE, Array, Camera, Picture, Pose, Region, Registration, Shape
 
 # Lenses, as multiples of the picture's long side, and the relative errors of their inverses.
 _USUAL_LENS = 1.2, 0.4
@@ -62,9 +62,8 @@ class Aligner:
             for item, name in enumerate(self._names)
         ]
         self._landmarks: Array | None = None
-        meshes = lru_cache(maxsize=128)(self._unit_mesh) if self._is_free else None
-        judge = Judge(settings.cues)
-        self._finder = Finder(self._atlases, meshes, shortlist=settings.shortlist, judge=judge)
+        stock, judge = Stock(self._atlases, self._shape), Judge(settings.cues)
+        self._finder = Finder(stock, is_free=self._is_free, shortlist=self._shortlist, judge=judge)
 
     def align(
         self, picture: Picture, regions: Sequence[Region], among: Collection[str] | None = None
@@ -76,7 +75,7 @@ class Aligner:
         allowed = self._allowed(among)
         if len(picture.landmarks) and not self._is_free:
             return self._from_clicks(picture, np.flatnonzero(allowed).tolist())
-        found = list(self._examine(picture, regions))
+        found = [(cues, each.merit) for each in regions if (cues := self._examine(picture, each))]
         if not (found and allowed.any()):
             return {}
         cues, fits = self._finder.find(found, allowed)
@@ -94,22 +93,26 @@ class Aligner:
         wanted = (
             None if targets is None else np.array([targets.get(name, 0) for name in self._names])
         )
-        examined = (cues for cues, _ in self._examine(picture, regions))
-        found = explain_scene(self._finder, examined, wanted, picture.radiance)
+        examine, whole = partial(self._examine, picture), partial(self._whole, picture)
+        found = explain_scene(self._finder, regions, examine, whole, wanted, picture.radiance)
         return [self._poses(picture, cues, fits) for cues, fits in found]
 
     def _allowed(self, among: Collection[str] | None) -> Array:
         return np.array([among is None or name in among for name in self._names])
 
-    def _examine(self, picture: Picture, regions: Sequence[Region]) -> Iterator[tuple[Cues, float]]:
-        for region in regions:
-            if (region.weight > 0.5).sum() >= _FEWEST_PIXELS:
-                cues = self._cues(picture, region.spread(picture.clipped.shape))
-                if cues.mask.sum() >= _FEWEST_PIXELS:  # scattered specks vanish when it is reduced
-                    yield cues, region.merit
+    def _examine(self, picture: Picture, region: Region) -> Cues | None:
+        if (region.weight > 0.5).sum() < _FEWEST_PIXELS:
+            return None
+        cues = self._cues(picture, region.spread(picture.clipped.shape))
+        return cues if cues.mask.sum() >= _FEWEST_PIXELS else None  # scattered specks may vanish
 
     def _cues(self, picture: Picture, weight: Array) -> Cues:
         return gather_cues(picture.radiance, weight, *self._lens(picture), picture.landmarks)
+
+    def _whole(self, picture: Picture) -> Cues:
+        """Nothing fixes the lens for a scene as a whole, so it is taken as it is."""
+        everything, (camera, _) = np.ones(picture.clipped.shape, np.float32), self._lens(picture)
+        return gather_cues(picture.radiance, everything, camera, 0.0, picture.landmarks, zoom=1.0)
 
     def _lens(self, picture: Picture) -> tuple[Camera, float]:
         """The picture's camera, with a usual focal length if that is unknown, and its error."""
@@ -171,9 +174,3 @@ class Aligner:
             fit = np.append(-cost, fits.features[row]) if self._is_free else np.zeros(0)
             poses[self._names[item]] = replace(pose, cost=cost, fit=fit)
         return poses
-
-    def _unit_mesh(self, item: int) -> Mesh:
-        shape = self._shape(item)
-        return scaled(
-            shape.mesh or surface_mesh(shape.surface), 1 / float(self._atlases[item].radius)
-        )

@@ -10,7 +10,7 @@ from specrec.geometry.polygons import area_vectors
 from specrec.geometry.render import FLIP, Raster
 from specrec.geometry.vectors import lengths, unit
 from specrec.pose.retrieval import centre_and_radius, describe, quantise
-from specrec.pose.samples import Sight
+from specrec.pose.samples import ALBEDO, Sight
 from specrec.scene import Array, Camera, Mesh, Surface
 
 UNIT = 1024
@@ -53,6 +53,10 @@ class Atlas:
     def is_fixed(self) -> bool:
         """Whether it is known from the front alone."""
         return len(self.rotations) == 1
+
+    def paint(self, points: int = 32) -> Array:
+        """The roots of the albedo at some points of each view, (n, 3); zero if it is not known."""
+        return self.pairs[:, 0, ALBEDO:, :points].swapaxes(1, 2).reshape(-1, 3) / np.float32(UNIT)
 
 
 def front_atlas(surface: Surface) -> Atlas:

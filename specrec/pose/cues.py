@@ -61,9 +61,18 @@ class Cues:
 
 
 def gather_cues(
-    radiance: Array, region: Array, camera: Camera, focal_error: float, landmarks: Array
+    radiance: Array,
+    region: Array,
+    camera: Camera,
+    focal_error: float,
+    landmarks: Array,
+    *,
+    zoom: float | None = None,
 ) -> Cues:
-    """Examine the surroundings of a (h, w) `region`, which runs from 0 to 1 and is not empty."""
+    """Examine the surroundings of a (h, w) `region`, which runs from 0 to 1 and is not empty.
+
+    By default they are zoomed to a standard size.
+    """
     solid = filled(region > 0.5)
     _, radius = centre_and_radius(solid)
     left, top, width, height = cv2.boundingRect(solid)
@@ -75,7 +84,7 @@ def gather_cues(
         top + height + margin,
     )
     window = np.s_[top:bottom, left:right]
-    zoom = float(np.clip(radius, *_RADII)) / radius
+    zoom = zoom or float(np.clip(radius, *_RADII)) / radius
     down = zoom * camera.fx / camera.fy
 
     def resized(image: Array) -> Array:

@@ -5,14 +5,13 @@ samples, fewer with the shading too, and the last few with samples rendered at t
 the cost hardly grows with the gallery, and how the work is cut into jobs changes no answer.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from specrec.pose.atlas import UNIT, Atlas
 from specrec.pose.cues import Cues
 from specrec.pose.fits import Fits
 from specrec.pose.fitting import Priors, Schedule, fit_poses
@@ -22,7 +21,9 @@ from specrec.pose.patches import explain_patches
 from specrec.pose.planes import stack_planes
 from specrec.pose.samples import Samples, Sight
 from specrec.pose.starts import FRAMES, WIDER_FRAMES, Retriever, spun
-from specrec.scene import Array, Mesh
+from specrec.pose.stock import Stock
+from specrec.pose.table import Table
+from specrec.scene import Array
 
 SCHEDULES: dict[Stage, Schedule] = {
     "rough": Schedule((8, 5, 3), region=2.0, shading=0.0, tolerance=1.2),
@@ -32,65 +33,44 @@ SCHEDULES: dict[Stage, Schedule] = {
 _STARTS, _SHADED, _SPUN, _TURNS, _RENDERED, _ROUNDS = 600, 120, 6, 30, 18, 4
 _STARTS_OF_A_FRONT, _FRONTS, _GLANCED = 5, 6, 80
 _INSPECTED, _HOPELESS = 5, 25.0  # fits; and the evidence by which one may trail the best
-_ODDS = np.array([[-4.0, -4], [4, 2]])  # the inspector's least and most; the uninspected get these
+_MOST_ODDS = 8.0  # of the inspector's, either way; the uninspected get these
+_KNOWN_LENS = 0.1  # the error of its focal length
 _PLAUSIBLE = 9.0  # evidence by which a rough fit may trail the best
 _REGION_MERIT = 60.0  # evidence, for each unit of a region's merit
 _PREVIEW_RADIUS = 44  # the RMS radius in pixels at which the leading poses are first rendered
 
 
 class Finder:
-    """Searches one gallery. `meshes` gives an object's mesh, at unit radius, by its place.
+    """Searches one gallery. Unless it `is_free`, every object is known from the front alone."""
 
-    Without `meshes`, every object is known from the front alone.
-    """
-
-    def __init__(
-        self,
-        atlases: Sequence[Atlas],
-        meshes: Callable[[int], Mesh] | None,
-        *,
-        shortlist: int,
-        judge: Judge,
-    ) -> None:
-        self._atlases, self._meshes, self._shortlist, self._judge = (
-            atlases,
-            meshes,
-            shortlist,
-            judge,
-        )
-        self.size = len(atlases)
-        self._is_fixed = np.array([atlas.is_fixed for atlas in atlases])
-        self._is_glass = np.array([atlas.is_glass for atlas in atlases])
+    def __init__(self, stock: Stock, *, is_free: bool, shortlist: int, judge: Judge) -> None:
+        self.stock, self._is_free, self._shortlist, self._judge = stock, is_free, shortlist, judge
 
     @cached_property
     def _retriever(self) -> Retriever:
-        return Retriever(self._atlases)
+        return Retriever(self.stock.atlases)
 
     def glance(self, cues: Cues, among: Array) -> Fits:
         """A few rough fits, which say cheaply whether a region is worth a search."""
         return self._start(cues, cues.mask, cues.camera.fx, FRAMES[:3], _GLANCED, among)
-
-    def colour_odds(self, colour: Array) -> Array:
-        """Each object's log odds by a region's mean root of radiance, relative to white."""
-        return self._retriever.colour_odds(colour) * self._judge.uses("colour")
 
     def find(self, regions: Sequence[tuple[Cues, float]], among: Array) -> tuple[Cues, Fits]:
         """The region that the gallery fits best, of several with their merits, and its shortlist.
 
         Only the objects that are true in `among` are tried.
         """
-        search = self._start_fronts if self._meshes is None else self._start_anywhere
+        search = self._start_anywhere if self._is_free else self._start_fronts
         trials = [(cues, search(cues, among), merit) for cues, merit in regions]
         cues, fits, _ = max(
             trials, key=lambda trial: trial[1].evidence.max() + _REGION_MERIT * trial[2]
         )
-        if self._meshes is None:
+        if not self._is_free:
             return cues, self._finish_fronts(cues, fits)
         fits = self._shade(cues, fits, _SHADED)
 
         # The best fit's own outline has no shadow on it and no part hidden, so ask again with that.
         lead = fits.best(1, each=1)
-        mask = self.silhouette(cues, lead)
+        mask = self.stock.silhouette(cues, lead)
         if mask.sum() > 0.1 * cues.mask.sum():
             again = self._start(cues, mask, lead.poses[0, 12], FRAMES[:1], _STARTS // 2, among)
             fits += self._shade(cues, again, _SHADED // 2)
@@ -98,21 +78,30 @@ class Finder:
 
         rivals, fits = fits, fits.best(max(_RENDERED, 2 * self._shortlist), each=3, apart=8)
         zoom = min(1.0, _PREVIEW_RADIUS / cues.radius)
-        fits = self._fit(cues, fits, self._fresh(cues, fits, zoom, 128, 512), "exact")
+        fits = self._fit(cues, fits, self.stock.fresh(cues, fits, zoom, 128, 512), "exact")
         fits = fits.best(self._shortlist, each=2, apart=4)
-        samples = self._fresh(cues, fits, 1.0, 320, 1024)
+        samples = self.stock.fresh(cues, fits, 1.0, 320, 1024)
         for _ in range(_ROUNDS):  # relief pulls a turn only slowly
             fits = self._fit(cues, fits, samples, "exact")
         return cues, self._finish(cues, fits, rivals)
 
+    def refit(self, cues: Cues, fits: Fits, table: Table) -> Fits:
+        """Refine one object's poses, which were found otherwise, holding them on a table."""
+        stance = self.stock.stance(fits.objects[0], fits.poses, cues.camera.fx)
+        # A lens that is fitted moves an object along its ray, and so off the table.
+        rests = table.rests(stance) * (cues.focal_error < _KNOWN_LENS)
+        samples = self.stock.fresh(cues, fits, 1.0, 192, 768)
+        return self._fit(cues, fits, samples, "exact", rests=rests)
+
+    def confirm(self, cues: Cues, fits: Fits, table: Table) -> Fits:
+        """Refit them, and measure all that `find` does."""
+        fits = self.refit(cues, fits, table)
+        return self._finish(cues, fits, fits)
+
     def polish(self, cues: Cues, starts: Fits, landmarks: Array) -> Fits:
         """Refine objects that are known from the front. `landmarks` are (objects, k, 3)."""
-        fits = self._fit(cues, starts, self._stored(starts, 64, 256), "shaded", landmarks)
+        fits = self._fit(cues, starts, self.stock.stored(starts, 64, 256), "shaded", landmarks)
         return self._finish_fronts(cues, fits, landmarks)
-
-    def silhouette(self, cues: Cues, fits: Fits) -> Array:
-        """The pixels of the cues that the first fit covers, as uint8 and without holes."""
-        return self._sight(cues, fits.objects[0], fits.poses[0], None)[0].solid
 
     def _start_anywhere(self, cues: Cues, among: Array) -> Fits:
         starts = self._start(cues, cues.mask, cues.camera.fx, FRAMES, _STARTS, among)
@@ -130,11 +119,11 @@ class Finder:
         fits = (near + far).best(
             max(_FRONTS * self._shortlist, 12), each=max(2, 24 // among.sum()), apart=0
         )
-        return self._fit(cues, fits, self._stored(fits, 64, 384), "shaded")
+        return self._fit(cues, fits, self.stock.stored(fits, 64, 384), "shaded")
 
     def _finish_fronts(self, cues: Cues, fits: Fits, landmarks: Array | None = None) -> Fits:
         fits = fits.best(self._shortlist + 3, each=1)
-        fits = self._fit(cues, fits, self._stored(fits, 192, 1536), "exact", landmarks)
+        fits = self._fit(cues, fits, self.stock.stored(fits, 192, 1536), "exact", landmarks)
         return fits.best(self._shortlist, each=1)
 
     def _start(
@@ -144,21 +133,27 @@ class Finder:
         starts = self._retriever.starts(
             cues, mask, camera, frames, count=count, among=among, colour=colour
         )
-        return self._fit(cues, starts, self._stored(starts, 40, 48), "rough")
+        return self._fit(cues, starts, self.stock.stored(starts, 40, 48), "rough")
 
     def _shade(self, cues: Cues, fits: Fits, count: int) -> Fits:
         fits = fits.best(count, each=count // 3, apart=6)
-        return self._fit(cues, fits, self._stored(fits, 64, 256), "shaded")
+        return self._fit(cues, fits, self.stock.stored(fits, 64, 256), "shaded")
 
     def _spin(self, cues: Cues, leaders: Fits) -> Fits:
         """Relief shows a turn only faintly, so those that the outline allows get every sample."""
-        turned = spun(leaders[~self._is_fixed[leaders.objects]], self._atlases, _TURNS)
-        turned = self._fit(cues, turned, self._stored(turned, 40, 48), "rough")
+        turned = spun(leaders[~self.stock.is_fixed[leaders.objects]], self.stock.atlases, _TURNS)
+        turned = self._fit(cues, turned, self.stock.stored(turned, 40, 48), "rough")
         turned = turned.best(len(turned), each=_TURNS, within=_PLAUSIBLE)
-        return self._fit(cues, turned, self._stored(turned, 64, 512), "shaded")
+        return self._fit(cues, turned, self.stock.stored(turned, 64, 512), "shaded")
 
     def _fit(
-        self, cues: Cues, fits: Fits, samples: Samples, stage: Stage, landmarks: Array | None = None
+        self,
+        cues: Cues,
+        fits: Fits,
+        samples: Samples,
+        stage: Stage,
+        landmarks: Array | None = None,
+        rests: Array | None = None,
     ) -> Fits:
         marks = np.zeros((len(fits), 0, 3)) if landmarks is None else landmarks[fits.objects]
         schedule = SCHEDULES[stage]
@@ -166,13 +161,21 @@ class Finder:
         if landmarks is not None:  # the region was only drawn from them
             schedule = replace(schedule, region=0.0)
         poses, measures = fit_poses(
-            cues, fits.poses, samples, Priors(self._is_fixed[fits.objects], marks), schedule
+            cues,
+            fits.poses,
+            samples,
+            Priors(
+                self.stock.is_fixed[fits.objects],
+                marks,
+                np.zeros((len(fits), 7)) if rests is None else rests,
+            ),
+            schedule,
         )
         return self._weighed(
             replace(
                 fits,
                 poses=poses,
-                features=features_of(measures, cues, self._is_glass[fits.objects]),
+                features=features_of(measures, cues, self.stock.is_glass[fits.objects]),
             ),
             stage,
         )
@@ -180,38 +183,10 @@ class Finder:
     def _weighed(self, fits: Fits, stage: Stage) -> Fits:
         return replace(fits, evidence=self._judge.weigh(fits, stage))
 
-    def _stored(self, fits: Fits, points: int, pairs: int) -> Samples:
-        """The samples of the stored views that are nearest to these poses."""
-        rays = -fits.views
-        outlines, creases = np.empty((2, len(fits), points, 7), np.float32)
-        ends = np.empty((len(fits), 2, 9, pairs), np.float32)
-        for item in np.unique(fits.objects):
-            atlas, rows = self._atlases[item], np.flatnonzero(fits.objects == item)
-            views = (rays[rows] @ atlas.rotations[:, 2].T).argmax(axis=1)
-            outlines[rows], creases[rows] = (
-                atlas.outlines[views, :points],
-                atlas.creases[views, :points],
-            )
-            ends[rows] = atlas.pairs[
-                (rays[rows] @ atlas.pair_directions.T).argmax(axis=1), ..., :pairs
-            ]
-        for array in (outlines, creases, ends):
-            array *= np.float32(1 / UNIT)
-        return Samples(outlines, creases, ends)
-
-    def _fresh(self, cues: Cues, fits: Fits, zoom: float, points: int, pairs: int) -> Samples:
-        sights = (
-            self._sight(cues, *fit, zoom)[0] for fit in zip(fits.objects, fits.poses, strict=True)
-        )
-        columns = zip(
-            *(vars(sight.samples(points, pairs)).values() for sight in sights), strict=True
-        )
-        return Samples(*(np.array(column, order="C") for column in columns))
-
     def _finish(self, cues: Cues, fits: Fits, rivals: Fits) -> Fits:
         """Weigh what patches explain, keep each object's best pose, and add `judge.AFTERWARDS`."""
         sights = {
-            (item, pose.tobytes()): self._sight(cues, item, pose, 1.0)
+            (item, pose.tobytes()): self.stock.sight(cues, item, pose, 1.0, with_region=True)
             for item, pose in zip(fits.objects, fits.poses, strict=True)
         }
         patches = [
@@ -220,43 +195,12 @@ class Finder:
         ]
         fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
         fits = fits.best(self._shortlist, each=1)
-        odds = np.tile(_ODDS[1], (len(fits), 1))
+        odds = np.full((len(fits), 2), _MOST_ODDS)
         for row in range(len(fits.best(_INSPECTED, each=1, within=_HOPELESS))):
             planes = stack_planes(cues, *sights[fits.objects[row], fits.poses[row].tobytes()])
-            odds[row] = np.clip(inspect(planes), *_ODDS)
+            odds[row] = np.clip(inspect(planes), -_MOST_ODDS, _MOST_ODDS)
         features = np.column_stack([fits.features, odds, _distinctness(fits, rivals)])
         return replace(fits, features=features)
-
-    def _sight(
-        self, cues: Cues, item: int, pose: Array, zoom: float | None
-    ) -> tuple[Sight, tuple[int, int]]:
-        """Render round the object at this `zoom`, or else over all the cues. Also the corner."""
-        assert self._meshes is not None
-        atlas, rotation, translation = self._atlases[item], pose[:9].reshape(3, 3), pose[9:12]
-        camera, size = (
-            cues.camera._replace(fx=pose[12], fy=pose[12]),
-            np.array(cues.mask.shape[::-1]),
-        )
-        low, high = np.zeros(2, int), size
-        if zoom is not None:
-            view = (translation @ rotation @ atlas.rotations[:, 2].T).argmax()
-            points = atlas.outlines[view, :, :3] / UNIT @ rotation.T + translation
-            pixels = camera.fx * points[:, :2] / points[:, 2:] + camera[2:]
-            margin = 6 / zoom + 0.06 * np.ptp(pixels, axis=0).max()
-            low = np.clip(pixels.min(axis=0) - margin, 0, size - 12).astype(int)
-            high = np.clip(pixels.max(axis=0) + margin, low + 12, size).astype(int)
-        zoom = zoom or 1.0
-        width, height = ((high - low) * zoom).astype(int).tolist()
-        camera = camera.resized(low, (zoom, zoom))
-        sight = Sight.of(
-            self._meshes(item),
-            rotation,
-            translation,
-            camera,
-            (height, width),
-            glass=bool(atlas.is_glass),
-        )
-        return sight, (low[1], low[0])
 
 
 def _patches(cues: Cues, sight: Sight, corner: tuple[int, int]) -> Array:

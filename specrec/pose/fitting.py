@@ -30,6 +30,7 @@ _DAMPING = np.array([1e-6] * POSE_TERMS + [0.01] * LIGHT_TERMS)
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _PRIOR = 0.01  # neighbours err alike, so all the edges are worth about a hundred points
 _FIXED_TILT = 0.005  # radians
+_TABLE_TILT, _TABLE_RISE = 0.03, 0.006  # radians, and a share of the distance
 
 MEASURES = (
     "outline",  # the share of the outline that lies on an edge
@@ -73,6 +74,9 @@ class Priors:
 
     is_fixed: Array  # (n,) bool: the object faces the camera
     landmarks: Array  # (n, k, 3), which were clicked at the cues' landmarks; k may be 0
+    # (n, 7): a table's normal in the object's axes and in the camera's, and the camera's height
+    # above the object's centre. Zero for an object that is not known to rest on one.
+    rests: Array
 
 
 def fit_poses(
@@ -86,7 +90,7 @@ def fit_poses(
     weights = np.array([schedule.region, schedule.shading, schedule.tolerance, cues.focal_error])
     images = cues.edges, cues.distance, cues.hidden, cues.shading
     views = samples.outline, samples.creases, samples.pairs
-    known = priors.is_fixed, priors.landmarks, np.ascontiguousarray(cues.landmarks)
+    known = priors.is_fixed, priors.rests, priors.landmarks, np.ascontiguousarray(cues.landmarks)
     reaches = np.array(schedule.reaches, float)
     _fit(poses, *views, *known, *images, np.array(cues.camera), reaches, weights, measures)
     return poses, measures
@@ -99,6 +103,7 @@ def _fit(
     creases: Array,
     pairs: Array,
     is_fixed: Array,
+    rests: Array,
     landmarks: Array,
     clicks: Array,
     edges: Array,
@@ -160,6 +165,7 @@ def _fit(
                 for k in range(3):
                     system[k, k] += 0.002 * scale * scale / (width * width + 1)
                 _add_priors(pose, is_fixed[n], landmarks[n], clicks, camera, focal_error, system)
+                _add_table(poses[n], rests[n], system)
                 solve(system, 0, TERMS if has_shading else POSE_TERMS, _DAMPING, solution)
                 move(poses[n], solution)
         if ends[0, ALBEDO + 1, 0] > 0:
@@ -202,6 +208,31 @@ def _add_priors(
                 system[a, TERMS] += pull * terms[a] * miss
                 for b in range(a, POSE_TERMS):
                     system[a, b] += pull * terms[a] * terms[b]
+
+
+@kernel
+def _add_table(pose: Array, rest: Array, system: Array) -> None:
+    """Hold an object's side level with the table, and at its height."""
+    if rest[6] == 0:
+        return
+    x = y = z = height = 0.0
+    for k in range(3):
+        x, y, z = x + pose[k] * rest[k], y + pose[3 + k] * rest[k], z + pose[6 + k] * rest[k]
+        height += pose[9 + k] * rest[3 + k]
+    up = rest[3], rest[4], rest[5]
+    turn = y * up[2] - z * up[1], z * up[0] - x * up[2], x * up[1] - y * up[0]
+    pull = _PRIOR / (_TABLE_TILT**2 + (turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2) / 4)
+    for a in range(3):
+        system[a, TERMS] += pull * turn[a]
+        for b in range(a, 3):
+            system[a, b] += pull * ((a == b) - up[a] * up[b])
+    miss, pixel = -rest[6] - height, pose[11] / pose[12]
+    pull = _PRIOR / ((_TABLE_RISE * pose[11]) ** 2 + miss * miss / 4)
+    terms = up[0] * pixel, up[1] * pixel, -height
+    for a in range(3):
+        system[3 + a, TERMS] += pull * terms[a] * miss
+        for b in range(a, 3):
+            system[3 + a, 3 + b] += pull * terms[a] * terms[b]
 
 
 @kernel

@@ -55,7 +55,10 @@ def _fit_lamp(ends: Array, greys: Array, trust: Array, darkest: float) -> Array:
     for _ in range(3):
         system = np.zeros((4, 5))
         for end in range(2):
-            table[:3], table[4] = ends[end, NORMAL : NORMAL + 3], greys[end]
+            for i in range(ends.shape[2]):  # slices would take seconds longer to compile
+                table[4, i] = greys[end, i]
+                for k in range(3):
+                    table[k, i] = ends[end, NORMAL + k, i]
             accumulate(table, weights[end], 1.0, 0, system)
         lamp = np.zeros(4)
         solve(system, 0, 4, np.full(4, 1e-3), lamp)

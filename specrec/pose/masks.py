@@ -44,11 +44,15 @@ def regions_of(
     regions = []
     for coarse, merit in zip(logits, merits, strict=True):
         fine = cv2.resize(coarse, shape[1::-1], interpolation=cv2.INTER_CUBIC)
+        x, y, width, height = cv2.boundingRect((fine > 0).view(np.uint8))
+        first = max(x - 2, 0), max(y - 2, 0)  # the rest of a large photo would only cost time
+        fine = fine[first[1] : y + height + 2, first[0] : x + width + 2]
         kept = cv2.dilate(_main_parts(fine > 0).astype(np.uint8), np.ones((5, 5), np.uint8))
         x, y, width, height = cv2.boundingRect(kept)
         weight = (kept * (0.5 + 0.5 * np.tanh(fine / 2)))[y : y + height, x : x + width]
         if (weight > 0.5).sum() >= _FEWEST_PIXELS:
-            regions.append(Region(weight.astype(np.float32), left + x, top + y, float(merit)))
+            corner = left + first[0] + x, top + first[1] + y
+            regions.append(Region(weight.astype(np.float32), *corner, float(merit)))
     return regions
 
 

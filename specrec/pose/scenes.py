@@ -1,127 +1,134 @@
-"""Explain a scene as a whole: many regions are proposed, and each pixel goes to one object."""
+"""Explain a scene as a whole: many regions are proposed, and each pixel goes to one object.
+
+The objects that regions show well are found first. They tell where the table lies, and that is then
+swept for those that are partly hidden or were badly segmented.
+"""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from heapq import nlargest
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 import numpy as np
+from scipy.special import expit
 
+from specrec.pose.claims import SHARED, Claim, settle, share
 from specrec.pose.cues import Cues
 from specrec.pose.finder import Finder
 from specrec.pose.fits import Fits
 from specrec.pose.judge import presence
-from specrec.scene import Array
+from specrec.pose.leads import Examine, Lead, promising_leads
+from specrec.pose.placing import place_on_table
+from specrec.pose.scenery import Scenery
+from specrec.pose.stock import Stock
+from specrec.pose.table import Table, find_table, refitted
+from specrec.scene import Array, Region
 
-_SEARCHED = 24  # regions that get a full search, or more if more objects are known to be there
-_TRIES = 5  # regions that are held for each object that is known to be there
-_SHARED = 0.5  # of a region; with more inside a surer object's, it is a part of that one
+_SEARCHED = 16  # regions that get a full search, or more if more objects are known to be there
+_SWEPT = 6  # objects, if it is not known which are there
+_LEAST_HELD, _SURELY_HELD = 0.6, 2.0  # objects that a table can be expected to hold
 # Log odds that an object is there:
-_SURE = 3.0  # from which it is not looked for again, and may hide others
-_UNLIKELY = -2.0  # below which it is not listed, unless it is known to be somewhere
-_WRONG_COLOUR = -4.0  # by colour alone, below which it is not tried
-# Anything fits a speck, so log odds are lost for each e-fold fewer pixels than these.
-_TELLING_AREA, _SMALLNESS = 3000, 2.0
-
-
-@dataclass(frozen=True)
-class _Lead:
-    """A region, and each object's log odds there: by colour and size, and after a glance."""
-
-    cues: Cues
-    prior: Array
-    odds: Array
+_SURE = 4.0  # from which no other region is searched for it, and it may hide others
+_SETTLED = 2.0  # from which, if it stands on the table, that is not swept for it
+_UNLIKELY = -2.0  # below which it has no say in where the table is
+_STANDING, _FLOATING = 1.0, -4.0  # gained on the table, and off it
+_DISTINCT = 3.0  # gained at most if the photo singles out one turn
 
 
 def explain_scene(
-    finder: Finder, regions: Iterable[Cues], wanted: Array | None, radiance: Array
+    finder: Finder,
+    regions: Sequence[Region],
+    examine: Examine,
+    whole: Callable[[], Cues],
+    wanted: Array | None,
+    radiance: Array,
 ) -> list[tuple[Cues, Fits]]:
     """The regions that hold objects, surest first, each with its shortlist.
 
-    `wanted` is the number of each object in the scene, if that is known.
+    `whole` gives the cues of all the picture, and `wanted` each object's number if that is known.
     """
-    shape, white = radiance.shape[:2], math.sqrt(np.quantile(radiance[::4, ::4], 0.95) + 1e-20)
-    counts = np.full(finder.size, np.inf) if wanted is None else wanted.astype(float)
-    leads = _promising((_glance(finder, cues, counts > 0, white) for cues in regions), wanted)
+    stock, white = finder.stock, math.sqrt(np.quantile(radiance[::4, ::4], 0.95) + 1e-20)
+    counts = np.full(len(stock.atlases), np.inf) if wanted is None else wanted.astype(float)
+    roots = np.sqrt(np.maximum(radiance, 0)) / np.float32(white)
+    leads = promising_leads(finder, regions, examine, roots, counts)
 
-    searched: list[tuple[Cues, Fits, Array, Array]] = []
+    search = _search(finder, leads, examine, counts, radiance.shape[:2])
+    first = _SEARCHED if wanted is None else math.ceil(1.25 * wanted.sum())
+    claims = list(islice(search, first))
+    table, held = _table_under(stock, claims, counts)
+    if held < _SURELY_HELD:
+        claims += islice(search, max(_SEARCHED - first, first // 2))
+        table, held = _table_under(stock, claims, counts)
+
+    least = 0.0 if wanted is None else -np.inf
+    if table is None or held < _LEAST_HELD:
+        return [(claim.cues, claim.fits) for claim in settle(claims, counts, least)]
+
+    trust = min(held / _SURELY_HELD, 1)
+    holds = np.array([table.holds(claim.stance(stock)) for claim in claims])
+    settled = settle([claims[k] for k in np.flatnonzero(holds > 0.5)], counts, _SETTLED)
+    # What is sure but off the table keeps its pixels, though the object is looked for on it too.
+    aloft = settle([claims[k] for k in np.flatnonzero(holds <= 0.5)], counts, _SURE)
+    gains = trust * np.interp(holds, (0, 0.5), (_FLOATING, _STANDING))
+    claims = [claim.raised(gain) for claim, gain in zip(claims, gains, strict=True)]
+    if settled and (missing := _missing(stock, settled, leads, counts)):
+        survey = partial(Scenery, stock, whole(), regions, white)
+        scenery = survey(settled + aloft)
+        for item, count in missing.items():
+            placed = place_on_table(finder, scenery, examine, table, item, count)
+            found = [each.raised((1 - trust) * _FLOATING) for each in placed]
+            sure = [each for each in found if each.odds[0] > _SURE]
+            claims += sure if wanted is None else found  # a sweep always finds something
+            # Each sure find fixes the table better, and may hide the next.
+            if len(surer := settle(settled + sure, counts, -np.inf)) > len(settled):
+                settled, scenery = surer, survey(surer + aloft)
+                table = refitted(table, [c.stance(stock) for c in surer], np.ones(len(surer)))
+    return [
+        (each.cues, finder.confirm(each.cues, each.fits, table) if each.is_swept else each.fits)
+        for each in settle(claims, counts, least)
+    ]
+
+
+def _search(
+    finder: Finder, leads: Sequence[Lead], examine: Examine, counts: Array, shape: tuple[int, ...]
+) -> Iterator[Claim]:
+    """Once an object has been fitted surely, its faces and other masks of it need no search."""
     explained, missing = np.zeros(shape, bool), counts.copy()
-    most = _SEARCHED if wanted is None else max(_SEARCHED, 3 * wanted.sum())
-    for lead, asked in leads:
-        region = lead.cues.in_picture(lead.cues.mask, shape)
-        # Once an object has been fitted surely, its faces and other masks of it need no search.
-        if len(searched) < most and (missing[asked] > 0).any() and _share(region, explained) < 0.8:
-            cues = lead.cues.behind(lead.cues.from_picture(explained))
-            _, fits = finder.find([(cues, 0.0)], (counts > 0) & np.isfinite(lead.prior))
+    for lead in leads:
+        is_open = (missing[lead.is_sought] > 0).any() and lead.share_of(explained) < 0.8
+        if is_open and (cues := examine(lead.region)) is not None:
+            cues = cues.behind(cues.from_picture(explained))
+            _, fits = finder.find([(cues, 0.0)], np.isfinite(lead.prior))
             odds = presence(fits.features) + lead.prior[fits.objects]
-            covered = cues.in_picture(finder.silhouette(cues, fits), shape)
-            searched.append((cues, fits, odds, region & covered))
-            if odds[0] > _SURE and _share(region & covered, explained) <= _SHARED:
+            odds += _DISTINCT * np.tanh(fits.features[:, -1] / 10)
+            covered = cues.in_picture(finder.stock.silhouette(cues, fits), shape)
+            shown = covered & cues.in_picture(cues.mask, shape)
+            if odds[0] > _SURE and share(shown, explained) <= SHARED:
                 explained |= covered
                 missing[fits.objects[0]] -= 1
-    return _settle(searched, counts, is_known=wanted is not None)
+            yield Claim(cues, fits, odds, covered, shown)
 
 
-def _glance(finder: Finder, cues: Cues, among: Array, white: float) -> _Lead:
-    prior = finder.colour_odds(cues.colour * cues.white / white)
-    prior[~among | (prior < _WRONG_COLOUR)] = -np.inf
-    area = cues.mask.sum() * np.linalg.det(cues.to_picture[:, :2])
-    prior += _SMALLNESS * math.log(min(area / _TELLING_AREA, 1))
-    odds = np.full(finder.size, -np.inf)
-    if np.isfinite(prior).any():
-        fits = finder.glance(cues, np.isfinite(prior))
-        np.maximum.at(odds, fits.objects, presence(fits.features))
-    return _Lead(cues, prior, odds + prior)
+def _table_under(
+    stock: Stock, claims: Sequence[Claim], counts: Array
+) -> tuple[Table | None, float]:
+    granted = settle(claims, counts, _UNLIKELY)
+    chances = expit([0.6 * claim.odds[0] - 1 for claim in granted])
+    return find_table([claim.stance(stock) for claim in granted], chances)
 
 
-def _promising(leads: Iterable[_Lead], wanted: Array | None) -> list[tuple[_Lead, Array]]:
-    """The best regions for any object, or for each that must be there, and whom each was kept for.
+def _missing(
+    stock: Stock, settled: Sequence[Claim], leads: Sequence[Lead], counts: Array
+) -> dict[int, int]:
+    """How many of which objects to sweep for: those still wanted, or that other regions favour.
 
-    Every object's first choice comes before any second one. Only these are held, as a photo has
-    hundreds.
+    The likeliest come first.
     """
-    groups = [np.s_[:]] if wanted is None else [np.s_[k : k + 1] for k in np.flatnonzero(wanted)]
-    counts = [2 * _SEARCHED] if wanted is None else wanted[wanted > 0].tolist()
-    tries = 1 if wanted is None else _TRIES
-    held: list[list[tuple[float, int, _Lead]]] = [[] for _ in groups]
-    for index, lead in enumerate(leads):
-        for group, count, best in zip(groups, counts, held, strict=True):
-            if (odds := lead.odds[group].max()) > -np.inf:
-                best[:] = nlargest(tries * count, [*best, (odds, -index, lead)])
-    entries = sorted(
-        (rank // count, -odds, index, number)
-        for number, (count, best) in enumerate(zip(counts, held, strict=True))
-        for rank, (odds, index, _) in enumerate(best)
-    )
-    by_index = {index: lead for best in held for _, index, lead in best}
-    chosen: dict[int, tuple[_Lead, Array]] = {}
-    for *_, index, number in entries:
-        lead = by_index[index]
-        chosen.setdefault(index, (lead, np.zeros(len(lead.odds), bool)))[1][groups[number]] = True
-    return list(chosen.values())
-
-
-def _settle(
-    searched: list[tuple[Cues, Fits, Array, Array]], counts: Array, *, is_known: bool
-) -> list[tuple[Cues, Fits]]:
-    """Accept claims from the surest down. Each has its fits' odds and the pixels that it takes."""
-    claims = [
-        (each, index, row)
-        for index, (_, _, odds, _) in enumerate(searched)
-        for row, each in enumerate(odds[: None if is_known else 1])
-        if is_known or each > _UNLIKELY
-    ]
-    left, taken, found = counts.copy(), np.zeros((1, 1), bool), []
-    for _, index, row in sorted(claims, reverse=True):
-        cues, fits, _, visible = searched[index]
-        if visible.any() and _share(visible, taken) <= _SHARED and left[fits.objects[row]] > 0:
-            # A look-alike of the claimed object may fit better still, so all stay on the list.
-            fits = fits[left[fits.objects] > 0]
-            left[fits.objects[0]] -= 1
-            taken = taken | visible
-            found.append((cues, fits))
-    return found
-
-
-def _share(part: Array, whole: Array) -> float:
-    return int(np.count_nonzero(part & whole)) / max(int(np.count_nonzero(part)), 1)
+    left = counts - np.bincount([each.fits.objects[0] for each in settled], minlength=len(counts))
+    taken = np.any([claim.covered for claim in settled], axis=0)
+    unexplained = [lead.odds for lead in leads if lead.share_of(taken) < SHARED]
+    odds = np.max([np.full(len(counts), -np.inf), *unexplained], axis=0)
+    order = np.argsort(-odds, kind="stable")
+    if np.isinf(counts).any():
+        left = (order.argsort() < _SWEPT) & np.isfinite(odds)
+    return {k: int(left[k]) for k in order.tolist() if left[k] and len(stock.sides(k))}

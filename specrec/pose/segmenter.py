@@ -33,7 +33,9 @@ class Segmenter:
         self._scale = _SIDE / np.array(self._shape[::-1])
         how = cv2.INTER_AREA if self._scale.max() < 1 else cv2.INTER_CUBIC
         pixels = (cv2.resize(image, (_SIDE, _SIDE), interpolation=how) - _MEAN) / _DEVIATION
-        with self._torch.inference_mode():
+        # Allowing lower precision moves the products to oneDNN, which is faster even without it.
+        quickly = self._torch.backends.mkldnn.flags(True, allow_tf32=None, fp32_precision="bf16")
+        with self._torch.inference_mode(), quickly:
             batch = self._torch.from_numpy(pixels).permute(2, 0, 1)[None]
             self._embeddings = self._model.get_image_embeddings(batch)
 

@@ -98,7 +98,8 @@ def pose_rows(pose: tuple, ends: Array, seen: Array, rows: Array, trust: Array) 
 @kernel
 def weigh_pairs(rows: Array, trust: Array, solution: Array, errors: Array) -> float:
     """Leave Cauchy weights in `errors`. Returns the log of the typical step over its residual."""
-    errors[:] = rows[TERMS]
+    for i in range(len(errors)):
+        errors[i] = rows[TERMS, i]
     for k in range(POSE_TERMS, TERMS):
         amount = np.float32(solution[k])
         for i in range(len(errors)):

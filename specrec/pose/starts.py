@@ -14,7 +14,6 @@ from specrec.scene import Array, Camera
 
 _BOUNDED, _JITTERED = 12_000, 1_500  # views that are tried at every roll, and then in every frame
 _HUE_WEIGHT, _USUAL_HUE, _WORST_HUE = 8.0, 0.002, 0.02  # for squared differences of hue
-_HUE_SPREAD, _SHADE_SPREAD, _RIGHT_COLOUR = 0.04, 0.25, 2.0  # the last is in log odds
 _CROWDING = 0.01  # what an object's starts lose, for each e-fold of their number
 _RING = np.exp(2j * np.pi * np.arange(6) / 6)
 
@@ -50,16 +49,7 @@ class Retriever:
         self._owners = np.repeat(np.arange(len(atlases)), [len(atlas.spectra) for atlas in atlases])
         self._distances = np.array([atlas.distance for atlas in atlases])
         self._coloured = np.flatnonzero(colours.any(axis=1))
-        self._hues, self._lightness = _hue(colours[self._coloured]), colours[self._coloured].sum(1)
-
-    def colour_odds(self, colour: Array) -> Array:
-        """By each object's likeliest view; zero if its colour is unknown. The tails are heavy."""
-        hues = np.square(self._hues - _hue(colour)) @ np.ones(2) / _HUE_SPREAD**2
-        shades = np.square(np.log((colour.sum() + 1e-3) / self._lightness) / _SHADE_SPREAD)
-        odds = np.full(len(self._distances), -np.inf)
-        by_view = _RIGHT_COLOUR - 2.5 * np.log1p(hues) - 1.3 * np.log1p(shades)
-        np.maximum.at(odds, self._owners[self._coloured], by_view)
-        return np.where(np.isfinite(odds), odds, 0.0)
+        self._hues = _hue(colours[self._coloured])
 
     def starts(
         self,
