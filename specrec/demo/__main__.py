@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from specrec.demo.generator import generate
-from specrec.demo.handheld import HANDHELD_RECIPES, Hint, generate_handheld
+from specrec.demo.handheld import HANDHELD_RECIPES, Given, generate_handheld
 from specrec.demo.measured import MEASURED_OBJECTS, generate_measured
 from specrec.demo.recipes import RECIPES
 from specrec.errors import InputError, MissingLibraryError
@@ -25,7 +25,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--size", type=int, help="of a photo, in pixels")
     parser.add_argument("--panoramas", type=Path, help="a folder of .hdr files to light queries")
     parser.add_argument(
-        "--given", nargs="*", choices=get_args(Hint), help="what a hand-held photo's row tells"
+        "--given", nargs="*", choices=get_args(Given), help="what a hand-held photo's row tells"
     )
     given = {
         key: value for key, value in vars(parser.parse_args(arguments)).items() if value is not None

@@ -11,7 +11,15 @@ import numpy as np
 from specrec.demo.glazes import Glaze, family_glaze
 from specrec.demo.path_tracer import PathTracer, find_panoramas
 from specrec.demo.recipes import Recipe
-from specrec.demo.studio import FIELD, Lighting, View, develop, direction, paint_backdrop, quantise
+from specrec.demo.studio import (
+    FIELD,
+    Lighting,
+    Viewpoint,
+    develop,
+    direction,
+    paint_backdrop,
+    quantise,
+)
 from specrec.demo.vessels import Triangles, Vessel, glass_family, pot_family
 from specrec.demo.writer import DatasetWriter
 from specrec.scene import Array
@@ -26,7 +34,14 @@ _HOLES = 4
 
 class Renderer(Protocol):
     def photograph(
-        self, view: View, lighting: Lighting, backdrop: Array, *, lit: bool, samples: int, seed: int
+        self,
+        view: Viewpoint,
+        lighting: Lighting,
+        backdrop: Array,
+        *,
+        lit: bool,
+        samples: int,
+        seed: int,
     ) -> Array: ...
 
 
@@ -115,7 +130,7 @@ def _add_scan(
     to_scan: Array,
 ) -> None:
     if recipe.finish == "glass" and recipe.registration == "rig" and subject.member == 1:
-        _, _, covered = PathTracer(subject.vessel, subject.glaze).survey(View.rig(recipe.size))
+        _, _, covered = PathTracer(subject.vessel, subject.glaze).survey(Viewpoint.rig(recipe.size))
         scan = writer.image(f"scans/{subject.name}.png", quantise(covered, 8))
         writer.row("objects", object=subject.name, scan=scan, kind="silhouette")
         return
@@ -142,8 +157,8 @@ def _scan(rng: np.random.Generator, vessel: Vessel, recipe: Recipe) -> Triangles
     )
 
 
-def _view(rng: np.random.Generator, recipe: Recipe) -> View:
-    view = View.rig(recipe.size)
+def _view(rng: np.random.Generator, recipe: Recipe) -> Viewpoint:
+    view = Viewpoint.rig(recipe.size)
     if recipe.registration == "rig":
         return view
     if recipe.framing == "tidy":

@@ -25,7 +25,7 @@ from specrec.evaluation.pose_errors import place, pose_matrix
 from specrec.files.hints import BOX_COLUMNS
 from specrec.scene import Array
 
-Hint = Literal["box", "mask", "camera"]
+Given = Literal["box", "mask", "camera"]
 
 _TELLING_SHARE = 0.01  # of a part's pixels, on which each look-alike must differ from it
 _TELLING_DEPTH = 0.04
@@ -44,7 +44,7 @@ class HandheldRecipe:
     family_size: int = 4
     scan_grid: tuple[int, int] = (90, 120)  # a vessel's vertices along and around its outside
 
-    given: tuple[Hint, ...] = ()  # what photos.csv tells recognition
+    given: tuple[Given, ...] = ()  # what photos.csv tells recognition
     elevations: tuple[float, float] = (12, 65)  # of the camera, in degrees
     tables: tuple[Tabletop, ...] = get_args(Tabletop)
     horizons: float = 0.3  # share of the photos in which the table ends near the object
@@ -184,7 +184,7 @@ def _add_photo(
     photo = writer.photo(phone_picture(rng, radiance), ".jpg", quality=int(rng.integers(85, 96)))
     mask = quantise(covered > 0.5, 8)
     (cx, cy), focal = camera.centre, f"{camera.focal:.3f}"
-    hints: dict[Hint, dict[str, Any]] = {
+    hints: dict[Given, dict[str, Any]] = {
         "mask": {"mask": writer.image(f"masks/{Path(photo).stem}.png", mask)},
         "box": loose_box(rng, cv2.boundingRect(mask), camera.width, camera.height),
         "camera": {"fx": focal, "fy": focal, "cx": cx, "cy": cy},

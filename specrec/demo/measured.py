@@ -7,7 +7,7 @@ import numpy as np
 
 from specrec.demo.glazes import Glaze
 from specrec.demo.path_tracer import PathTracer
-from specrec.demo.studio import Lighting, View, develop, direction, quantise
+from specrec.demo.studio import Lighting, Viewpoint, develop, direction, quantise
 from specrec.demo.vessels import ball, shaker
 from specrec.demo.writer import DatasetWriter
 
@@ -24,7 +24,7 @@ def generate_measured(folder: Path, name: str, *, size: int = 96, samples: int =
     make_vessel, glaze, mirror = MEASURED_OBJECTS[name]
     rng = np.random.default_rng(2005)
     writer = DatasetWriter(folder, rng, photos=len(LAMPS))
-    view, velvet = View.rig(size), np.full((size, size, 3), 0.002)
+    view, velvet = Viewpoint.rig(size), np.full((size, size, 3), 0.002)
     # A convex object does not light itself, so its two parts can be traced apart and added.
     # Mitsuba's own blend of them tints a perfect mirror and misses its stated share.
     matte = PathTracer(make_vessel(), glaze)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from specrec.demo.glazes import Glaze
-from specrec.demo.studio import Lighting, View
+from specrec.demo.studio import Lighting, Viewpoint
 from specrec.demo.vessels import Vessel
 from specrec.errors import InputError, require
 from specrec.scene import Array
@@ -32,7 +32,14 @@ class PathTracer:
         self._glaze = glaze
 
     def photograph(
-        self, view: View, lighting: Lighting, backdrop: Array, *, lit: bool, samples: int, seed: int
+        self,
+        view: Viewpoint,
+        lighting: Lighting,
+        backdrop: Array,
+        *,
+        lit: bool,
+        samples: int,
+        seed: int,
     ) -> Array:
         """Linear radiance (H, W, 3).
 
@@ -57,7 +64,7 @@ class PathTracer:
         radiance[window] = np.median(np.array(images), axis=0)
         return radiance
 
-    def survey(self, view: View) -> tuple[Array, Array, Array]:
+    def survey(self, view: Viewpoint) -> tuple[Array, Array, Array]:
         """Unit normals (H, W, 3), albedo (H, W, 3) and the share of each pixel covered (H, W)."""
         maps = {"type": "aov", "aovs": "n:sh_normal,a:albedo", "block_size": 32}
         matte = {"type": "diffuse", "reflectance": self._paint}
@@ -68,14 +75,14 @@ class PathTracer:
         divisor = np.maximum(covered, 1e-6)
         return normals / divisor, albedo / divisor, covered[..., 0]
 
-    def _surroundings(self, view: View) -> tuple[slice, slice]:
+    def _surroundings(self, view: Viewpoint) -> tuple[slice, slice]:
         return surroundings(view.project(self._vertices), view.width, view.height)
 
-    def _scene(self, camera: Plugin, view: View, material: Plugin, **parts: Plugin) -> Any:
+    def _scene(self, camera: Plugin, view: Viewpoint, material: Plugin, **parts: Plugin) -> Any:
         body = mesh(material, view.place(self._vertices), self._faces, self._texture_coordinates)
         return self._mi.load_dict({"type": "scene", "object": body, "camera": camera, **parts})
 
-    def _camera(self, view: View, rows: slice, columns: slice) -> Plugin:
+    def _camera(self, view: Viewpoint, rows: slice, columns: slice) -> Plugin:
         half_width = view.width * view.pixel_size / 2
         position = [0, 0, min(view.distance, _LAMP_DISTANCE / 2)]
         frame = self._mi.ScalarTransform4f().look_at(position, [0, 0, 0], [0, 1, 0])
@@ -87,7 +94,7 @@ class PathTracer:
         sensor = film(view.width, view.height, rows, columns)
         return {**lens, "film": sensor, "sampler": {"type": "multijitter"}}
 
-    def _backdrop(self, view: View, image: Array, *, lit: bool) -> Plugin:
+    def _backdrop(self, view: Viewpoint, image: Array, *, lit: bool) -> Plugin:
         reach = view.pixel_size / 2 * (1 + _BACKDROP_DEPTH / view.distance)
         behind = self._mi.ScalarTransform4f().translate([0, 0, -_BACKDROP_DEPTH])
         to_world = behind.scale([view.width * reach, view.height * reach, 1])
@@ -207,7 +214,7 @@ def bitmap(image: Array) -> Any:
     return load_mitsuba().Bitmap(np.ascontiguousarray(image, np.float32))
 
 
-def _whole(view: View) -> tuple[slice, slice]:
+def _whole(view: Viewpoint) -> tuple[slice, slice]:
     return slice(0, view.height), slice(0, view.width)
 
 

@@ -14,7 +14,7 @@ from specrec.demo.wares import Ware
 from specrec.evaluation.pose_errors import place
 from specrec.scene import Array
 
-Window = tuple[slice, slice]
+Crop = tuple[slice, slice]
 
 _TABLE_SAMPLES = 4
 _TABLE_BLUR = 2.5  # pixels
@@ -87,7 +87,7 @@ class RoomTracer:
         body = path_tracer.mesh(material, *self._surface)
         return self._mi.load_dict({"type": "scene", "object": body, **furniture})
 
-    def _surroundings(self, camera: Camera) -> Window:
+    def _surroundings(self, camera: Camera) -> Crop:
         return path_tracer.surroundings(camera.project(self._vertices), camera.width, camera.height)
 
     def _trace(
@@ -95,7 +95,7 @@ class RoomTracer:
         scene: Any,
         integrator: Plugin,
         samples: int,
-        window: Window,
+        window: Crop,
         camera: Camera,
         seed: int = 0,
     ) -> Array:
@@ -143,7 +143,7 @@ def _light_from_above(room: Room) -> Array:
     return upper / path_tracer.mean_radiance(room.panorama)
 
 
-def _whole(camera: Camera) -> Window:
+def _whole(camera: Camera) -> Crop:
     return slice(0, camera.height), slice(0, camera.width)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from specrec.demo import generator
 from specrec.demo.glazes import Glaze
 from specrec.demo.recipes import Recipe
-from specrec.demo.studio import Lighting, View
+from specrec.demo.studio import Lighting, Viewpoint
 from specrec.demo.vessels import Vessel
 from specrec.geometry.render import render_mesh
 from specrec.scene import Array, Mesh, Registration
@@ -54,10 +54,19 @@ class Sketcher:
         self._vertices, self._faces = vessel.triangles(*grid)
         self._normals = _vertex_normals(self._vertices, self._faces)
         self._glaze = glaze
-        self._seen: dict[View, tuple[Array, Array]] = {}  # on a rig every photo has the same view
+        self._seen: dict[
+            Viewpoint, tuple[Array, Array]
+        ] = {}  # on a rig every photo has the same view
 
     def photograph(
-        self, view: View, lighting: Lighting, backdrop: Array, *, lit: bool, samples: int, seed: int
+        self,
+        view: Viewpoint,
+        lighting: Lighting,
+        backdrop: Array,
+        *,
+        lit: bool,
+        samples: int,
+        seed: int,
     ) -> Array:
         if view not in self._seen:
             self._seen = {view: self._visible(view)}
@@ -66,7 +75,7 @@ class Sketcher:
         radiance.reshape(-1, 3)[pixels] = _shade(normals, self._glaze, lighting)
         return radiance
 
-    def _visible(self, view: View) -> tuple[Array, Array]:
+    def _visible(self, view: Viewpoint) -> tuple[Array, Array]:
         """The flat indices of the pot's pixels, and their normals."""
         mesh = Mesh(
             (view.place(self._vertices) / view.pixel_size).astype(np.float32),

@@ -20,7 +20,7 @@ FIELD = 2.4  # what a rig's frame spans, in the units of a vessel
 
 
 @dataclass(frozen=True)
-class View:
+class Viewpoint:
     """Angles are in degrees, with the senses of `specrec.scene.Pose`."""
 
     height: int
@@ -33,8 +33,8 @@ class View:
     distance: float = np.inf  # from the camera to the object's centre
 
     @staticmethod
-    def rig(size: int) -> "View":
-        return View(size, size, FIELD / size)
+    def rig(size: int) -> "Viewpoint":
+        return Viewpoint(size, size, FIELD / size)
 
     def placement(self) -> Array:
         """The 4 x 4 rigid motion from the object's frame to the camera's axes."""

@@ -20,7 +20,7 @@ _TEXTURE_SIDE = 2048  # finer detail falls between the samples
 _FLAT = 0.02  # the range, about as displayed, within which a scan has one colour
 
 
-class Triangles(NamedTuple):
+class Soup(NamedTuple):
     """A part's polygons, cut up."""
 
     faces: Array  # (f, 3) vertices
@@ -37,7 +37,7 @@ class _Samples(NamedTuple):
 
 
 def read_paint(
-    parts: Sequence[Part], triangles: Sequence[Triangles], warnings: list[str]
+    parts: Sequence[Part], triangles: Sequence[Soup], warnings: list[str]
 ) -> Paint | None:
     """None for a scan of one colour or none. Textures that cannot be used add to `warnings`."""
     materials = [material for part in parts for material in part.materials]
@@ -72,7 +72,7 @@ def read_paint(
     return Paint(points.astype(np.float32), albedo.astype(np.float32))
 
 
-def _spread(parts: Sequence[Part], triangles: Sequence[Triangles]) -> list[_Samples]:
+def _spread(parts: Sequence[Part], triangles: Sequence[Soup]) -> list[_Samples]:
     """Samples of each part: by area on a mesh, and its own points in a cloud."""
     random = np.random.default_rng(0)
     if not any(len(each.faces) for each in triangles):

@@ -9,7 +9,7 @@ import numpy as np
 from specrec.errors import InputError
 from specrec.files.refusals import refusing_bad_file
 from specrec.files.scans import READERS, check_limit, geometry_format
-from specrec.files.scans_paint import Triangles, read_paint
+from specrec.files.scans_paint import Soup, read_paint
 from specrec.files.scans_parts import Part
 from specrec.geometry.polygons import triangulate
 from specrec.scene import Array, Paint
@@ -52,15 +52,15 @@ def read_spatial(path: Path) -> Spatial:
     return Spatial(vertices, faces, paint, tuple(dict.fromkeys(warnings)))
 
 
-def _cut(part: Part) -> Triangles:
+def _cut(part: Part) -> Soup:
     corners = part.corners.astype(np.int32, copy=False)
     if len(corners) and not 0 <= corners.min() <= corners.max() < len(part.vertices):
         raise InputError("a face names a vertex that the file does not hold. Export it again")
     if np.all(part.sides == 3):
-        return Triangles(corners.reshape(-1, 3), None)
+        return Soup(corners.reshape(-1, 3), None)
     sides = np.asarray(part.sides)
     if sides.sum() != len(corners) or sides.min() < 0:
         raise ValueError("its faces and their corners do not tally")
     check_limit(len(corners) - 2 * len(sides), "triangles")
     places = triangulate(part.vertices, corners, sides)
-    return Triangles(corners[places], places)
+    return Soup(corners[places], places)

@@ -29,7 +29,7 @@ def ignore(_warning: str) -> None:
 
 
 @dataclass(frozen=True)
-class Support:
+class Pedestal:
     origin: Array  # (3,)
     normal: Array  # (3,), towards the object
     roughness: float  # the height up to which a point belongs to it
@@ -60,7 +60,7 @@ class Support:
             )
 
 
-def find_support(samples: Array) -> Support | None:
+def find_support(samples: Array) -> Pedestal | None:
     """`samples` (n, 3) are spread evenly over the scan, and number about `SAMPLES`."""
     if len(samples) < 200:
         return None
@@ -84,7 +84,7 @@ def find_support(samples: Array) -> Support | None:
     return None
 
 
-def _judge(samples: Array, plane: Array, band: float) -> Support | None:
+def _judge(samples: Array, plane: Array, band: float) -> Pedestal | None:
     for _ in range(3):
         origin = plane.mean(axis=0)
         axes = np.linalg.eigh((plane - origin).T @ (plane - origin))[1].T
@@ -114,7 +114,7 @@ def _judge(samples: Array, plane: Array, band: float) -> Support | None:
     bare = flat.copy()
     bare[flat] = [cv2.pointPolygonTest(footprint, at, True) < -5 for at in places[flat].tolist()]
     width = 2 * cv2.minEnclosingCircle(outline)[1] * band
-    return Support(
+    return Pedestal(
         origin,
         axes[0],
         roughness,

@@ -15,7 +15,7 @@ from specrec.demo.generator import generate
 from specrec.demo.glazes import Glaze
 from specrec.demo.path_tracer import PathTracer
 from specrec.demo.recipes import RECIPES, Recipe
-from specrec.demo.studio import Lighting, View, direction
+from specrec.demo.studio import Lighting, Viewpoint, direction
 from specrec.demo.vessels import ball, pot_family
 from specrec.errors import InputError
 from specrec.geometry.render import rotation
@@ -49,7 +49,7 @@ def sketcher(vessel, glaze):
 
 @pytest.mark.parametrize("renderer", [pytest.param(PathTracer, marks=needs_mitsuba), sketcher])
 def test_the_highlight_lies_where_the_normal_is_the_half_vector(renderer):
-    view = View(44, 56, 0.055, shift=(5, -2), roll=30, turn=50, tilt=15)
+    view = Viewpoint(44, 56, 0.055, shift=(5, -2), roll=30, turn=50, tilt=15)
     light = direction(50, 140)
     camera = renderer(ball(), Glaze("glossy", (0, 0, 0), (0, 0, 0), roughness=0.1))
     backdrop = np.full((44, 56, 3), 0.01)
@@ -65,7 +65,7 @@ def test_the_highlight_lies_where_the_normal_is_the_half_vector(renderer):
 def test_the_camera_matrix_agrees_with_mitsuba_to_a_fraction_of_a_pixel(distance):
     rng = np.random.default_rng(0)
     (jug,) = pot_family(rng, 0, 1, relief=0.1, spread=0, fittings=True)
-    view = View(48, 60, 0.06, (4, 2), roll=70, turn=140, tilt=18, distance=distance)
+    view = Viewpoint(48, 60, 0.06, (4, 2), roll=70, turn=140, tilt=18, distance=distance)
     black = PathTracer(jug, Glaze("matte", (0, 0, 0), (0, 0, 0), roughness=0.5))
     darkness = Lighting(direction(0, 0), 1e-6, 1e-6)
     image = black.photograph(view, darkness, np.ones((48, 60, 3)), lit=False, samples=9, seed=0)
@@ -80,7 +80,7 @@ def test_the_camera_matrix_agrees_with_mitsuba_to_a_fraction_of_a_pixel(distance
 
 
 def test_turn_and_tilt_mean_what_they_mean_in_recognition():
-    placement = View(8, 8, 1, turn=40, tilt=15).placement()
+    placement = Viewpoint(8, 8, 1, turn=40, tilt=15).placement()
     np.testing.assert_allclose(placement[:3, :3], rotation(40, 15), atol=1e-6)
 
 

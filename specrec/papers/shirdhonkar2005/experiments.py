@@ -31,7 +31,7 @@ MOST_NOISE = 400.0
 
 
 @dataclass(frozen=True)
-class View:
+class Scenario:
     """An object's model and one photo, over the pixels that the photo shows unclipped."""
 
     mask: Array  # (H, W)
@@ -40,7 +40,7 @@ class View:
     mirror: float
     image: Array  # (pixels,)
 
-    def uniform(self) -> "View":
+    def uniform(self) -> "Scenario":
         """The wrong model: the same shape and gloss, without its pattern."""
         return replace(self, albedo=np.full_like(self.albedo, self.albedo.mean()))
 
@@ -56,7 +56,7 @@ class View:
         return float(100 * np.linalg.norm(misfit) / np.linalg.norm(self.image))
 
 
-def views(item: GalleryObject, photos: Photos) -> Iterator[View]:
+def views(item: GalleryObject, photos: Photos) -> Iterator[Scenario]:
     """One for each photo. What the dataset does not measure is estimated, as in recognition."""
     if not len(photos):
         raise InputError("the 2005 experiments need a photo of the object that is not a reference")
@@ -66,7 +66,7 @@ def views(item: GalleryObject, photos: Photos) -> Iterator[View]:
         if not grey[mask].any():
             raise InputError("a photo for the 2005 experiments is black or clipped on the object")
         normals, albedo = model["normals"][kept], model["albedo"][kept]
-        yield View(mask, normals, albedo, float(model["mirror"]), grey[mask].astype(float))
+        yield Scenario(mask, normals, albedo, float(model["mirror"]), grey[mask].astype(float))
 
 
 def frequency_errors(
@@ -202,7 +202,7 @@ def constraint_errors(*, order: int = 6, mirrors: Sequence[float] = (0.04, 1.0))
     return pd.DataFrame(rows, columns=columns)
 
 
-def _confusion(view: View, noise: Array, method: str, order: int, rival: float) -> float:
+def _confusion(view: Scenario, noise: Array, method: str, order: int, rival: float) -> float:
     def margin(level: float) -> float:
         return rival - replace(view, albedo=view.albedo + level * noise).error(method, order)
 

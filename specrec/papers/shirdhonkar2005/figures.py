@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from specrec.papers.shirdhonkar2005.experiments import (
     PUBLISHED_NOISE,
     PUBLISHED_SHAKER,
-    View,
+    Scenario,
     views,
 )
 from specrec.report.style import COLUMN_INCHES
@@ -86,7 +86,7 @@ def draw_point_lights(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _strip(view: View, further: int) -> tuple[Figure, list[Axes]]:
+def _strip(view: Scenario, further: int) -> tuple[Figure, list[Axes]]:
     """A row that starts with the albedo and the photo, and its further panels."""
     figure = Figure(
         figsize=(2 * COLUMN_INCHES, 2 * COLUMN_INCHES / (2 + further) + 0.35), layout="constrained"
@@ -97,12 +97,12 @@ def _strip(view: View, further: int) -> tuple[Figure, list[Axes]]:
     return figure, panels
 
 
-def _white(view: View) -> float:
+def _white(view: Scenario) -> float:
     """Expose for the body of the object, and let the highlight clip."""
     return 1.4 * float(np.percentile(view.image[view.image > 0], 95))
 
 
-def _show(axes: Axes, view: View, values: Array, title: str) -> None:
+def _show(axes: Axes, view: Scenario, values: Array, title: str) -> None:
     image = np.zeros(view.mask.shape)
     image[view.mask] = to_srgb(values)
     axes.imshow(image, cmap="gray", vmin=0, vmax=1)
