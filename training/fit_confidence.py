@@ -8,13 +8,13 @@ It uses those families of `photograph.py` that the inspector was not fitted to.
 import argparse
 from collections import deque
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
-from models import FEATURE_BOUNDS, FREE, RISES, cached, fit_logistic, fit_ranking, save
+from models import FEATURE_BOUNDS, RISES, cached, fit_logistic, fit_ranking, save
 from pairs import can_be_told, is_held_out, read_family, spoilt
+from verdicts import Compared, fit_verdicts
 
 from specrec.demo.handheld import loose_box
 from specrec.files.weights import DEFAULT_SEGMENTER
@@ -23,13 +23,14 @@ from specrec.pose.aligner import Aligner, enrol_shape
 from specrec.pose.settings import AlignmentSettings
 from specrec.recognition.matcher import Matcher
 from specrec.recognition.proposals import Proposer
-from specrec.relight import calibration, confidence
+from specrec.relight import calibration
 from specrec.relight.method import Relight
+from specrec.relight.standing import rank_features, standing_of
 from specrec.scene import Enrolment, Picture
 
 FAMILIES = 9  # of one gallery
-CATALOGUED = 0.8  # the share of photos whose object is taken to be in the gallery
-WRONGLY_MATCHED = 0.06  # of these look-alikes, many of which differ by a few pixels of a poor photo
+# Many of these look-alikes differ by a few pixels of a poor photo, or only at the true pose.
+WRONGLY_MATCHED = 0.15
 
 
 def search_gallery(paths):
@@ -60,7 +61,7 @@ def search_gallery(paths):
                 for k in range(len(kin))
                 if k == member
                 or noun in ("pot", "glass")
-                or (noun == "part" and can_be_told(kin, member, k, truth, lens))
+                or (noun != "toy" and can_be_told(noun, kin, member, k, truth, lens))
             ]
             yield noun, (key, member), supports(*seen, rivals, None), supports(*seen, others, 2)
 
@@ -98,7 +99,7 @@ def fit_presence(records):
 
 def fit_ranks(records):
     choices = [
-        (np.array([confidence.rank_features(each) for each in kin.values()]), is_right)
+        (np.array([rank_features(each) for each in kin.values()]), is_right)
         for _, label, kin, _ in records
         if (is_right := np.array([name == label for name in kin])).any()
     ]
@@ -106,61 +107,29 @@ def fit_ranks(records):
     return fit_ranking(choices, [RISES, RISES, (1, None), RISES], ridge=0.5)
 
 
-def fit_sameness(records, model, describe):
-    """A photo's own scan, against what this model must refuse: only vessels differ in relief."""
-    examples = [
-        (describe(each), name == label)
-        for noun, label, kin, others in records
-        for name, each in (kin if model == "relief" else kin | others).items()
-        if name == label or name in others or (noun in ("pot", "glass")) == (model == "relief")
-    ]
-    features, is_same = map(np.array, zip(*examples, strict=True))
-    weights = np.where(is_same, 1.0, 0.3)
-    return fit_logistic(features, is_same, [FREE] * features.shape[1], 0.05, weights)
-
-
-def match_limit(records):
-    strangers = (
-        each for _, label, kin, _ in records for name, each in kin.items() if name != label
-    )
-    return [round(np.quantile([*map(confidence.sameness, strangers)], 1 - WRONGLY_MATCHED), 3)]
-
-
-def gallery_examples(records):
-    """With the whole family, half of it, one member or none: features, rightness and presence."""
-    rng = np.random.default_rng(2)
+def compared(records):
     for _, label, kin, others in records:
-        names, found = list(kin), kin | others
-        for size in (len(kin), len(kin) // 2, 1, 0) * 4:
-            kept = [*(names[k] for k in rng.permutation(len(kin))[:size]), *others]
-            if kept := sorted(kept, key=lambda name: -confidence.total_evidence(found[name])):
-                features = confidence.standing_features([found[name] for name in kept])
-                yield features, kept[0] == label, label in kept
-
-
-def fit_rightness(records):
-    features, is_right, is_there = map(np.array, zip(*gallery_examples(records), strict=True))
-    share = is_there.mean()
-    chances = np.where(is_there, CATALOGUED / share, (1 - CATALOGUED) / (1 - share))
-    return fit_logistic(features, is_right, [FREE] * features.shape[1], 0.1, chances / 16)
+        standings = {name: standing_of(each) for name, each in kin.items()}
+        true = standings.pop(label, None)
+        yield Compared(true, list(standings.values()), list(map(standing_of, others.values())))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folder", type=Path, help="which keeps the searches, in `records`")
+    parser.add_argument("folder", type=Path, help="which also keeps the searches")
     folder = parser.parse_args().folder
     paths = sorted(filter(is_held_out, folder.glob("*.pickle")))
-    galleries = (paths[first : first + FAMILIES] for first in range(0, len(paths), FAMILIES))
-    records = cached(folder / "records", lambda: list(chain(*map(search_gallery, galleries))))
+    records = []
+    for first in range(0, len(paths), FAMILIES):
+        searches = partial(list, search_gallery(paths[first : first + FAMILIES]))
+        records += cached(paths[first].with_suffix(".records"), searches)
     judge.read_weights()["presence"]["final"] = fit_presence(records)
     save(judge.WEIGHTS_FILE, judge.read_weights())
-    models = calibration.read_models()  # each builds on those before it
-    models["ranks"] = fit_ranks(records)
-    models["shape"] = fit_sameness(records, "shape", confidence.shape_features)
-    models["relief"] = fit_sameness(records, "relief", confidence.relief_features)
-    models["match"] = match_limit(records)
-    models["right"] = fit_rightness(records)
-    save(calibration.WEIGHTS_FILE, models)
+    calibration.read_models()["ranks"] = fit_ranks(records)
+    fit_verdicts(
+        "any side", list(compared(records)), wrongly_matched=WRONGLY_MATCHED, sure=0.8, ridge=1.5
+    )
+    save(calibration.WEIGHTS_FILE, calibration.read_models())
 
 
 if __name__ == "__main__":

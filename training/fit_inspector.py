@@ -17,12 +17,27 @@ from models import cached
 from pairs import SCALE, family_pairs, is_held_out
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils import parametrize
 
 from specrec.pose.inspector import STRIDES, WEIGHTS_FILE
 from specrec.pose.planes import ACROSS, UP
 
-BATCH, WIDTH = 16, 32
+BATCH, WIDTHS = 16, (24, 32, 48, 48, 48, 48)
 DIFFERS = 0.2  # of a cell's pixels
+
+
+class AsMatrix(nn.Module):
+    """Keeps a kernel as a matrix, which is all that the Muon optimiser takes."""
+
+    def __init__(self, side):
+        super().__init__()
+        self.side = side
+
+    def forward(self, matrix):
+        return matrix.unflatten(1, (self.side, self.side, -1)).permute(0, 3, 1, 2)
+
+    def right_inverse(self, kernel):
+        return kernel.permute(0, 2, 3, 1).flatten(1)
 
 
 class Network(nn.Module):
@@ -31,10 +46,13 @@ class Network(nn.Module):
     def __init__(self, channels):
         super().__init__()
         self.layers = nn.Sequential()
-        for stride in STRIDES:
-            convolution = nn.Conv2d(channels, WIDTH, stride + 2, stride, 1, bias=False)
-            self.layers.append(nn.Sequential(convolution, nn.BatchNorm2d(WIDTH), nn.ReLU(True)))
-            channels = WIDTH
+        for stride, width in zip(STRIDES, WIDTHS, strict=True):
+            convolution = nn.Conv2d(channels, width, stride + 2, stride, 1, bias=False)
+            parametrize.register_parametrization(
+                convolution, "weight", AsMatrix(stride + 2), unsafe=True
+            )
+            self.layers.append(nn.Sequential(convolution, nn.BatchNorm2d(width), nn.ReLU(True)))
+            channels = width
         self.head = nn.Conv2d(channels, 3, 1)
         self.head.bias.data[0] = -9
 
@@ -47,9 +65,9 @@ class Network(nn.Module):
     def arrays(self):
         arrays = {"weight": self.head.weight[..., 0, 0].T, "bias": self.head.bias}
         for index, (convolution, norm, _) in enumerate(self.layers):
-            fused = nn.utils.fuse_conv_bn_eval(convolution, norm)
-            arrays[f"weight{index}"] = fused.weight.permute(2, 3, 1, 0).flatten(0, 2)
-            arrays[f"bias{index}"] = fused.bias
+            gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+            arrays[f"weight{index}"] = convolution.parametrizations.weight.original.T * gain
+            arrays[f"bias{index}"] = norm.bias - gain * norm.running_mean
         return {name: each.detach().numpy().astype(np.float16) for name, each in arrays.items()}
 
 
@@ -113,26 +131,30 @@ def report(network, pairs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--epochs", type=int, default=14)
+    parser.add_argument("--epochs", type=int, default=12)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     rng, (taught, held_out) = np.random.default_rng(0), read_pairs(arguments.folder)
-    network = Network(taught[0][0].shape[2]).to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    steps = len(taught) // BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 6e-3, arguments.epochs * steps, pct_start=0.15
+    network, steps = Network(taught[0][0].shape[2]), len(taught) // BATCH
+    kernels = [each for each in network.parameters() if each.ndim == 2]
+    optimisers = (
+        torch.optim.Muon(kernels, 0.012, weight_decay=0.03),
+        torch.optim.AdamW([each for each in network.parameters() if each.ndim != 2], 4e-3),
     )
+    schedules = [
+        torch.optim.lr_scheduler.LinearLR(each, 1, 0, arguments.epochs * steps)
+        for each in optimisers
+    ]
     for _ in range(arguments.epochs):
         network.train()
         for rows in rng.permutation(len(taught))[: steps * BATCH].reshape(steps, BATCH):
-            optimiser.zero_grad()
+            network.zero_grad()
             loss_of(network, *batch_of([taught[row] for row in rows], rng)).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 3)
-            optimiser.step()
-            schedule.step()
+            for each in (*optimisers, *schedules):
+                each.step()
         report(network.eval(), held_out)
-        np.savez_compressed(WEIGHTS_FILE, **network.arrays())
+    np.savez_compressed(WEIGHTS_FILE, **network.arrays())
 
 
 if __name__ == "__main__":

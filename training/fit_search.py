@@ -1,6 +1,6 @@
-"""Fit the pose search's weights, and the confidence from the front, on generated galleries.
+"""Fit the pose search's weights on generated galleries.
 
-    python training/fit_search.py SCRATCH --handheld POTS PARTS GLASSES --rig METAL PAINTED
+    python training/fit_search.py SCRATCH --handheld POTS PARTS GLASSES
 
 The hand-held sets need boxes, masks, cameras and true poses, and form one gallery. Each photo is
 used as it is, and again as a poor one: small, partly hidden, and with a bent and coloured scan.
@@ -16,7 +16,7 @@ from unittest import mock
 
 import cv2
 import numpy as np
-from models import FEATURE_BOUNDS, RISES, cached, fit_logistic, fit_ranking, save
+from models import FEATURE_BOUNDS, cached, fit_logistic, fit_ranking, save
 
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import ModelInfo
@@ -27,12 +27,8 @@ from specrec.files.weights import DEFAULT_SEGMENTER
 from specrec.pose import judge
 from specrec.pose.aligner import Aligner, enrol_shape
 from specrec.pose.settings import AlignmentSettings
-from specrec.recognition.matcher import Matcher
 from specrec.recognition.proposals import Proposer
-from specrec.recognition.ranking import merge_tiles
-from specrec.relight import calibration
-from specrec.relight.method import Relight
-from specrec.scene import Camera, Enrolment, Placed, Region
+from specrec.scene import Camera, Region
 
 RESOLUTION = 128
 CLOSE, SAME_KIND = 0.05, 0.25  # errors of pose, in diameters
@@ -187,36 +183,10 @@ def fit_search(records):
     return {"evidence": evidence, "presence": judge.read_weights()["presence"] | {"rough": rough}}
 
 
-def front_examples(folder):
-    """The one feature of a verdict from the front, with a quarter of the objects removed."""
-    dataset, rng = load_dataset(folder), np.random.default_rng(3)
-    shapes = {
-        row.name: read_shape(row.scan, dataset.options, resolution=RESOLUTION)
-        for row in dataset.objects
-    }
-    pictures = {
-        row.name: read_picture(row.file, dataset.options, resolution=RESOLUTION)
-        for row in dataset.photos
-    }
-    enrolments = {
-        row.label: Enrolment((Placed(pictures[row.name]),))
-        for row in dataset.photos
-        if row.reference == "frontal"
-    }
-    matcher = Matcher(Relight(), "rig", shapes, enrolments)
-    for row in [row for row in dataset.photos if row.reference != "frontal"] * 2:
-        names, picture = [name for name in shapes if rng.random() < 0.75], pictures[row.name]
-        (leaders,) = merge_tiles([(names, matcher.score([picture], names, None, top=5))])
-        with mock.patch("specrec.relight.verdict.log_odds_of", return_value=0.0) as asked:
-            ranking = matcher.rank(picture, leaders, {}, top=5, explained=1)
-        yield asked.call_args.args[1], ranking.candidates[0].object == row.label
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("scratch", type=Path, help="keeps the slow steps, as .pickle files")
     parser.add_argument("--handheld", type=Path, nargs="+", required=True)
-    parser.add_argument("--rig", type=Path, nargs="+", required=True)
     arguments = parser.parse_args()
     scratch = arguments.scratch
     scratch.mkdir(exist_ok=True)
@@ -234,12 +204,6 @@ def main():
 
     good, poor = cached(scratch / "found.pickle", lambda: list(find()))
     save(judge.WEIGHTS_FILE, fit_search(good + poor))
-    fronts = cached(
-        scratch / "front.pickle",
-        lambda: [each for folder in arguments.rig for each in front_examples(folder)],
-    )
-    front = fit_logistic(*map(np.array, zip(*fronts, strict=True)), [RISES], ridge=0.1)
-    save(calibration.WEIGHTS_FILE, calibration.read_models() | {"front": front})
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 Here a ware's `colours` are linear albedos.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
@@ -28,24 +28,48 @@ def machined(rng):
         members = [reduce(lambda solid, _: _edited(rng, solid), range(3), _jumble(rng))]
     while len(members) < 6:
         members.append(_edited(rng, members[rng.integers(len(members))]))
+    return _finished(rng, "part", members)
+
+
+def faceted(rng):
+    """Parts whose bore, boss or body is round in one and has flats in another, or is wider."""
+    body, cut = rng.integers(2**32, size=2)
+    kinds, (radius, length) = parts.modeller().Manifold, rng.uniform((0.3, 0.3), (0.6, 1.2))
+
+    def member(flats, sides, width):
+        shaper = np.random.default_rng(body)
+        hub = kinds.cylinder(length, radius, radius, flats).translate(shaper.normal(0, 0.2, 3))
+        plate = kinds.cube(shaper.uniform((1.2, 0.5, 0.12), (2, 1.4, 0.5)), center=True)
+        solid = _edited(shaper, plate) if shaper.random() < 0.7 else _jumble(shaper)
+        bore = kinds.cylinder(6, *[width * radius * shaper.uniform(0.4, 0.62)] * 2, sides, True)
+        middle = np.reshape(hub.bounding_box(), (2, 3)).mean(axis=0)
+        return max((solid + hub - bore.translate(middle)).decompose(), key=kinds.volume)
+
+    flats, sides = rng.choice([6, 8, 8]), rng.choice([6, 6, 8])
+    variants = (64, 48, 1), (flats, 48, 1), (64, sides, 1.05), (64, 48, 1.3), (flats, 4, 1.15)
+    members = [member(*each) for each in variants]
+    return _finished(rng, "fitting", [*members, _edited(np.random.default_rng(cut), members[0])])
+
+
+def _finished(rng, noun, members):
     if rng.random() < 0.7:
         tint = rng.uniform(0.5, 0.95) * np.array([1, *np.cumprod(rng.uniform(0.6, 1.05, 2))])
         glaze = Glaze("metal", tuple(tint), tuple(tint), roughness=rng.uniform(0.07, 0.4))
     else:
         glaze = _glaze(rng, painted=False, roughness=0.5)
-    return [Ware("part", each, glaze, solids.triangles(each)) for each in members]
+    return [Ware(noun, each, glaze, solids.triangles(each)) for each in members]
 
 
-def thrown(rng):
-    """Pots of one outline and paint, with relief of their own."""
+def thrown(rng, dents=(0.3, 1.2)):
+    """Pots of one outline and paint, with relief of their own. `dents` scales its depth."""
     glaze, number = _glaze(rng, painted=rng.random() < 0.35, roughness=0.25), rng.integers(21)
     relief, noise = np.radians(rng.uniform(1.5, 5)), rng.uniform(0.0003, 0.002)
     girth, handle = rng.uniform(0.9, 1.5), rng.random() < 0.3
     is_coloured = rng.random() < (0.2 if glaze.pattern == "plain" else 0.6)
-    family, dents = [], rng.uniform(0.3, 1.2)
+    family, depth = [], rng.uniform(*dents)
     pots = pot_family(rng, number, _SIZE, relief=relief, spread=0, fittings=False)
     for pot in pots:
-        pot = replace(pot, outline=pot.outline * (girth, 1), waves=pot.waves * (1, dents, 1, 1, 1))
+        pot = replace(pot, outline=pot.outline * (girth, 1), waves=pot.waves * (1, depth, 1, 1, 1))
         solid = wares.vessel_solid(pot, (72, 96), handle=handle)
         scan = wares.scanned(rng, solid, noise=noise)
         x, y, z = scan[0].T
@@ -64,17 +88,54 @@ def blown(rng):
 
 
 def moulded(rng):
-    """Toys and tools, whose scans are rounded off and bent as a cheap scanner leaves them."""
+    """Toys and tools."""
     glaze = _glaze(rng, painted=rng.random() < 0.4, roughness=0.6)
-    base, family = _jumble(rng, rounded=True), []
+    return _poorly_scanned(rng, _jumble(rng, rounded=True), glaze, coloured=0.7, edge=0.07)
+
+
+def packaged(rng):
+    """Cartons, tins and bottles, covered in print."""
+    plain = _glaze(rng, painted=False, roughness=0.5)
+    glaze = _Print(**vars(replace(plain, pattern="bands")), seed=int(rng.integers(2**31)))
+    kinds, (width, depth) = parts.modeller().Manifold, rng.uniform(0.3, 0.8, 2)
+    tin = kinds.cylinder(2, 1, rng.choice([1, 1, 0.7]), 64, center=True).rotate((90, 0, 0))
+    base = tin if rng.random() < 0.5 else kinds.cube((2, 2, 2), center=True)
+    base = base.scale((width, rng.uniform(0.5, 1), depth))
+    return _poorly_scanned(rng, base, glaze, coloured=1.0, edge=0.03)
+
+
+@dataclass(frozen=True)
+class _Print(Glaze):
+    seed: int = 0
+
+    def albedo(self, around, height):
+        """Panels of a few inks, some of which hold rows of lettering."""
+        rng = np.random.default_rng(self.seed)
+        inks = np.vstack([self.ground, self.paint, rng.uniform(0.15, 0.95, (3, 3)) ** 2])
+        across, height = np.broadcast_arrays(around / 2, height)
+        ink = np.zeros(across.shape, int)
+        for _ in range(24):
+            x, y = across - rng.uniform(-1.5, 1.5), height - rng.uniform(-0.9, 0.9)
+            (wide, tall), pitch = rng.uniform(0.05, 0.45, 2), rng.uniform(25, 70)
+            letters = np.sin(pitch * x + 2 * np.sin(0.7 * pitch * (x + y))) > 0
+            letters &= np.sin(pitch * y / 2) > -0.3
+            power = rng.choice([2, 12])
+            inside = np.abs(x / wide) ** power + np.abs(y / tall) ** power < 1
+            ink[inside & (letters | (rng.random() < 0.5))] = rng.integers(len(inks))
+        return inks[ink].astype(np.float32)
+
+
+def _poorly_scanned(rng, base, glaze, *, coloured, edge):
+    """A family whose scans are rounded off and bent, as a cheap scanner leaves them."""
+    family = []
     for solid in (base, base + _primitive(rng, rounded=True), base + _primitive(rng, rounded=True)):
-        mesh = trimesh.Trimesh(*solids.triangles(solid.refine_to_length(0.07)), process=False)
+        mesh = trimesh.Trimesh(*solids.triangles(solid.refine_to_length(edge)), process=False)
         trimesh.smoothing.filter_taubin(mesh, iterations=rng.integers(4, 40))
         waves = np.sin(mesh.vertices @ rng.normal(0, 3, (3, 3)) + rng.uniform(0, 7, 3))
         scan = mesh.vertices + rng.uniform(0.005, 0.025) * waves, np.array(mesh.faces)
         x, y, z = scan[0].T
         paint = glaze.albedo(np.arctan2(x, z) + 0.05, y)
-        family.append(Ware("toy", solid, glaze, scan, paint if rng.random() < 0.7 else None))
+        family.append(Ware("toy", solid, glaze, scan, paint if rng.random() < coloured else None))
     return family
 
 

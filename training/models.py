@@ -1,4 +1,4 @@
-"""Linear models that choose among rivals or say yes or no, and the files that keep things."""
+"""Small models that choose among rivals or say yes or no, and the files that keep things."""
 
 import json
 import pickle
@@ -42,9 +42,38 @@ def fit_logistic(features, is_true, bounds, ridge, weights=1.0):
     return _minimise(cost, [*bounds, FREE])
 
 
-def _minimise(cost, bounds):
-    tight = {"ftol": 1e-13, "maxcor": 40}
-    found = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds, options=tight)
+def fit_network(features, is_true, bounds, ridge, weights, hidden=8):
+    """One layer of tanh units, as `calibration.chance` reads it: a row for each, then the bias.
+
+    A unit's row is its weights, its bias and its worth, which is positive. So the result rises or
+    falls with each feature as its bound says, however far it lies from the examples.
+    """
+    centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
+    design = np.column_stack([(features - centre) / spread, np.ones(len(features))])
+
+    def cost(terms):
+        units, bias = terms[:-1].reshape(hidden, -1), terms[-1]
+        active = np.tanh(design @ units[:, :-1].T)
+        scores = active @ units[:, -1] + bias
+        misses = weights * (expit(scores) - is_true)
+        inner = (misses[:, None] * (1 - active**2) * units[:, -1]).T @ design
+        slopes = np.append(np.column_stack([inner, misses @ active]), misses.sum())
+        value = weights @ (np.logaddexp(0, scores) - is_true * scores)
+        return value + ridge * terms @ terms, slopes + 2 * ridge * terms
+
+    limits = [*[*bounds, FREE, RISES] * hidden, FREE]
+    start = np.random.default_rng(0).normal(0, 0.5, len(limits))
+    terms = np.array(_minimise(cost, limits, start))
+    units = terms[:-1].reshape(hidden, -1)
+    units[:, :-2] /= spread
+    units[:, -2] -= units[:, :-2] @ centre
+    return [*units[units[:, -1] > 0].round(4).tolist(), [terms[-1]]]
+
+
+def _minimise(cost, bounds, start=None):
+    tight = {"ftol": 1e-13, "maxcor": 40, "maxiter": 1500}
+    start = np.zeros(len(bounds)) if start is None else start
+    found = minimize(cost, start, jac=True, bounds=bounds, options=tight)
     return found.x.round(3).tolist()
 
 
@@ -57,4 +86,4 @@ def cached(path, make):
 def save(path, weights):
     """As JSON, with each list on one line."""
     text = json.dumps(weights, indent=1)
-    path.write_text(re.sub(r"\[[^]]*]", lambda each: json.dumps(json.loads(each[0])), text) + "\n")
+    path.write_text(re.sub(r"\[[^][]*]", lambda each: json.dumps(json.loads(each[0])), text) + "\n")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from photograph import FIRST_NEAR
 from scipy.spatial.transform import Rotation
 
 from specrec.evaluation.pose_errors import place
@@ -36,15 +37,16 @@ def read_family(path):
 
 def is_held_out(path):
     """Whether a family is kept from the inspector, for the models that weigh its output."""
-    return int(path.stem) % 7 == 0
+    number = int(path.stem)
+    return number % (7 if number < FIRST_NEAR else 4) == 0
 
 
-def can_be_told(shapes, member, other, truth, lens):
+def can_be_told(noun, shapes, member, other, truth, lens):
     """Whether a photo at this pose would show that a look-alike differs."""
     frame, shape = shapes[member].to_scan, (round(2 * lens.cy + 1),) * 2
     view = *_motion(truth @ frame), lens, shape
     rasters = (render_posed(_mesh_in(shapes[k], frame), *view) for k in (member, other))
-    return _differences(*rasters).sum() >= _FEWEST_DIFFERING
+    return _differences(noun, *rasters).sum() >= _FEWEST_DIFFERING
 
 
 def family_pairs(path, rng, strangers):
@@ -53,16 +55,18 @@ def family_pairs(path, rng, strangers):
     `strangers` are photos of other things, which may stand in front. This family's are added.
     """
     noun, shapes, photos = read_family(path)
-    has_relief = noun in ("pot", "glass")
+    has_relief, is_near = noun in ("pot", "glass"), int(path.stem) >= FIRST_NEAR
     fewest = _FEWEST_DIFFERING * (8 if noun == "toy" else 1)  # its scan errs by more than that
-    for member, radiance, covered, lens, truth in photos * (1 if is_held_out(path) else 2):
+    for member, radiance, covered, lens, truth in photos * (
+        1 if is_near or is_held_out(path) else 2
+    ):
         strangers.append((radiance, covered))
         others = rng.permutation([k for k in range(len(shapes)) if k != member])
         for candidate in (member, member, *others[: 2 if has_relief else None]):
             if not (
                 candidate == member
                 or has_relief
-                or can_be_told(shapes, member, candidate, truth, lens)
+                or can_be_told(noun, shapes, member, candidate, truth, lens)
             ):
                 continue
             photo, visible = spoilt(
@@ -76,18 +80,17 @@ def family_pairs(path, rng, strangers):
             differs = np.zeros(cues.mask.shape, np.float32)
             if candidate != member:
                 true = render_posed(_mesh_in(shapes[member], frame), *view)
-                differs += _differences(sight.raster, true) * cues.from_picture(visible)
+                differs += _differences(noun, sight.raster, true) * cues.from_picture(visible)
             planes = np.rint(SCALE * stack_planes(cues, sight, (0, 0))).clip(-127, 127)
-            planes, differs = (
-                _central(planes.astype(np.int8), cues.mask),
-                _central(differs, cues.mask),
-            )
-            if candidate == member or has_relief or differs.sum() >= fewest:
-                shrink = 1 / np.prod(STRIDES)
-                cells = cv2.resize(
-                    differs, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA
-                )
-                yield planes, cells, has_relief and candidate != member, noun
+            for centre in _centres(rng, cues.mask, differs * (not has_relief), is_near):
+                part = _square(differs, centre)
+                if candidate == member or has_relief or part.sum() >= fewest:
+                    shrink = 1 / np.prod(STRIDES)
+                    cells = cv2.resize(
+                        part, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA
+                    )
+                    is_relief = has_relief and candidate != member
+                    yield _square(planes, centre).astype(np.int8), cells, is_relief, noun
 
 
 def spoilt(rng, radiance, covered, strangers, noun):
@@ -120,9 +123,22 @@ def spoilt(rng, radiance, covered, strangers, noun):
     return np.ascontiguousarray(radiance, np.float32), visible
 
 
-def _central(image, mask):
+def _centres(rng, mask, differs, is_near):
+    """Of the squares to cut out. A near object is too large for one, so it gets two."""
     left, top, width, height = cv2.boundingRect(mask)
-    top, left = top + (height + _SIDE) // 2, left + (width + _SIDE) // 2
+    middle, room = np.array([top + height // 2, left + width // 2]), np.array([height, width])
+    if not is_near:
+        return [middle]
+    room = np.maximum(room + 16 - _SIDE, 16) // 2
+    shift = rng.choice([-1, 1], 2) * room
+    if not differs.any():
+        return [middle + shift, middle - shift]
+    spots = rng.choice(np.argwhere(differs), 2) + rng.integers(-40, 40, (2, 2))
+    return np.clip(spots, middle - room, middle + room)
+
+
+def _square(image, centre):
+    top, left = centre + _SIDE // 2
     padded = np.pad(image, [(_SIDE, _SIDE)] * 2 + [(0, 0)] * (image.ndim - 2))
     return padded[top : top + _SIDE, left : left + _SIDE].copy()
 
@@ -157,13 +173,16 @@ def _fitted(rng, cues, mesh, rotation, translation, *, glass):
     samples = Sight.of(mesh, *view(poses[0]), glass=glass).samples(256, 512)
     samples = Samples(*(np.array([each]) for each in vars(samples).values()))
     for _ in range(3):
-        priors = Priors(np.zeros(1, bool), np.zeros((1, 0, 3)))
+        priors = Priors(np.zeros(1, bool), np.zeros((1, 0, 3)), np.zeros((1, 7)))
         poses, _ = fit_poses(cues, poses, samples, priors, SCHEDULES["exact"])
     return view(poses[0])
 
 
-def _differences(one, other):
-    apart = np.sum(one.normals * other.normals, axis=2) < 0.87
+def _differences(noun, one, other):
+    alike = (
+        0.975 if noun == "fitting" else 0.87
+    )  # a flat turns little from the round that it replaces
+    apart = np.sum(one.normals * other.normals, axis=2) < alike
     apart |= np.abs(one.height - other.height) > 5
     apart &= np.maximum(one.coverage, other.coverage) > 0.5
     return cv2.morphologyEx(apart.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))

@@ -1,4 +1,4 @@
-"""Render small photos of look-alikes, for `fit_inspector.py`.
+"""Render photos of look-alikes, for `fit_inspector.py`.
 
     python training/photograph.py FOLDER FIRST LAST
 
@@ -8,6 +8,7 @@ Each family's number is its seed, and gives one file. Files that exist are kept.
 import pickle
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -18,21 +19,28 @@ from specrec.demo import room, solids
 from specrec.demo.room_tracer import RoomTracer
 from specrec.evaluation.pose_errors import place, pose_matrix
 from specrec.geometry.placement import Staging
-from specrec.geometry.shapes import shape_from_mesh
+from specrec.geometry.shapes import Paint, shape_from_mesh
 from specrec.pose.projection import aimed_at
 
 # Each kind, with the photos of a family and the range of their sides in pixels.
 _MACHINED, _THROWN = (look_alikes.machined, 4, (90, 170)), (look_alikes.thrown, 6, (90, 170))
 _BLOWN, _MOULDED = (look_alikes.blown, 4, (100, 150)), (look_alikes.moulded, 6, (55, 120))
-_KINDS = [_MACHINED, _THROWN, _MACHINED, _MOULDED, _MACHINED, _THROWN, _MACHINED, _BLOWN, _MACHINED]
+_FAR = [_MACHINED, _THROWN, _MACHINED, _MOULDED, _MACHINED, _THROWN, _MACHINED, _BLOWN, _MACHINED]
+_PART, _POT = (look_alikes.machined, 4, (160, 240)), (look_alikes.thrown, 5, (170, 240))
+_GLASS, _PACKET = (look_alikes.blown, 3, (170, 230)), (look_alikes.packaged, 5, (100, 220))
+_NEAR = [_PART, _POT, _PART, _PACKET, _PART, _POT, _PART, _GLASS, _PART, _MOULDED, _PART]
 _SAMPLES = {"glass": 9, "glossy": 20, "metal": 20}
+FIRST_NEAR = 360  # the families from here on are seen as closely as the search ever looks
+_FITTING = look_alikes.faceted, 4, (140, 230)
+_DENTED = partial(look_alikes.thrown, dents=(1.0, 2.0)), 5, (150, 230)
+_KINDS = {0: _FAR, FIRST_NEAR: _NEAR, 640: [_FITTING], 760: [_DENTED]}
 _FILL = 0.78  # of the photo's side
 
 
 def scan_shape(ware):
     vertices, faces = ware.scan
     staging = Staging(128, glass=ware.glaze.finish == "glass", any_side=True)
-    paint = None if ware.colours is None else (vertices, ware.colours)
+    paint = None if ware.colours is None else Paint(vertices, ware.colours)
     return shape_from_mesh(vertices, faces.astype("i4"), np.zeros((0, 3)), staging, paint=paint)
 
 
@@ -84,7 +92,8 @@ def main(folder, first, last):
         if (path := Path(folder, f"{number:05d}.pickle")).exists():
             continue
         rng = np.random.default_rng([77, number])
-        make, count, sides = _KINDS[number % len(_KINDS)]
+        kinds = _KINDS[max(first for first in _KINDS if first <= number)]
+        make, count, sides = kinds[number % len(kinds)]
         family = make(rng)
         members = np.resize(rng.permutation(len(family)), count)
         photos = [(k, *photograph(rng, family[k], int(rng.integers(*sides)))) for k in members]

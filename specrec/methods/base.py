@@ -43,7 +43,7 @@ class Explanation:
 class Verdict:
     label: Literal["match", "ambiguous", "unknown"]
     confidence: float  # the probability that the best object is the right one
-    reason: str = ""  # why it is no match; `{runner_up}` stands for that object's name
+    reason: str = ""  # why it is no match; `{0}`, `{1}` and so on stand for the leaders' names
 
 
 class Method(ABC):

@@ -1,5 +1,6 @@
 """One method against one protocol's gallery. All scoring goes through here."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -198,7 +199,8 @@ class Matcher:
 def _explained(verdict: Verdict, candidates: Sequence[Candidate], advice: str) -> Verdict:
     if verdict.label == "match":
         return verdict
-    reason = verdict.reason.replace("{runner_up}", "".join(each.object for each in candidates[1:2]))
+    names = {f"{{{place}}}": each.object for place, each in enumerate(candidates)}
+    reason = re.sub(r"\{\d+}", lambda mark: names.get(mark[0], mark[0]), verdict.reason)
     return replace(verdict, reason="; ".join(filter(None, [reason, advice])))
 
 

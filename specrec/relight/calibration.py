@@ -1,10 +1,11 @@
-"""The linear models behind `confidence`, which the scripts in `training/` fit."""
+"""The small models behind verdicts, which the scripts in `training/` fit."""
 
 import json
 import math
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from specrec.scene import Array
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 
 
-def log_odds_of(model: str, features: Sequence[float] | Array) -> float:
-    *weights, bias = read_models()[model]
-    return float(np.dot(weights, features)) + bias
+def chance(model: list[list[float]], features: Sequence[float] | Array) -> float:
+    """A model is rows of a tanh unit's weights, bias and worth; and then a bias of its own."""
+    *rows, (bias,) = model
+    units = np.array(rows)
+    return logistic(np.tanh(units[:, :-2] @ features + units[:, -2]) @ units[:, -1] + bias)
 
 
 def logistic(log_odds: float) -> float:
@@ -23,5 +26,5 @@ def logistic(log_odds: float) -> float:
 
 
 @cache
-def read_models() -> dict[str, list[float]]:
+def read_models() -> dict[str, Any]:
     return json.loads(WEIGHTS_FILE.read_bytes())

@@ -29,7 +29,7 @@ from specrec.scene import Array
 
 
 @dataclass(frozen=True)
-class Samples:
+class Readings:
     """Pixels in the order of a path that keeps neighbours together."""
 
     normals: Array  # (3, n)
@@ -55,7 +55,7 @@ _CONVERGED = 0.002
 _PRIOR_WEIGHT = 0.005
 
 
-def fit_lamps(samples: Samples, finishes: Sequence[Array], *, most: int) -> Array:
+def fit_lamps(samples: Readings, finishes: Sequence[Array], *, most: int) -> Array:
     """The lighting vector, with 1 to `most` lamps, that best explains the samples.
 
     A finish is what may be believed of the surface: log gloss, log roughness, and their
@@ -87,7 +87,7 @@ class _Start(NamedTuple):
     sizes: Array  # (k,) of their steps
 
 
-def _first_lamp(samples: Samples, finish: Array, most: int) -> _Start:
+def _first_lamp(samples: Readings, finish: Array, most: int) -> _Start:
     problem = _Problem(samples, finish, most)
     candidates = np.zeros((len(_CANDIDATES), LAMP_TERMS))
     candidates[:, :POWER] = _CANDIDATES
@@ -139,7 +139,7 @@ class _Point(NamedTuple):
 class _Problem:
     """Levenberg-Marquardt on the mean Cauchy loss, with weak Gaussian priors on the terms."""
 
-    def __init__(self, samples: Samples, finish: Array, most: int) -> None:
+    def __init__(self, samples: Readings, finish: Array, most: int) -> None:
         self._samples = samples
         self._target = np.log(samples.radiance + samples.floor)
         self.tolerance = np.float32(0.5 * median(np.abs(np.diff(self._target))) + 1e-3)

@@ -19,23 +19,23 @@ _DARKEST = 0.02  # added to every albedo, whose logarithm would otherwise be all
 
 
 @dataclass(frozen=True)
-class Material:
+class Appearance:
     albedo: Array  # (3, n), with a mean of 1
     finish: Array
     is_whole: bool = True  # the albedo is known nearly everywhere, as seen from the front
 
 
-def measured_material(albedo: Array, mirror: float | None) -> Material | None:
+def measured_material(albedo: Array, mirror: float | None) -> Appearance | None:
     """The material of a measured (3, n) albedo and mirror fraction. None if it is black."""
     if not albedo.any():
         return None
     finish = UNKNOWN_FINISH.copy()
     if mirror is not None:
         finish[0] = np.log((mirror + 1e-3) / ((1 - mirror) * albedo.mean() + 1e-3))
-    return Material(_normalised(albedo), finish)
+    return Appearance(_normalised(albedo), finish)
 
 
-def estimate_material(normals: Array, pixels: Array, references: Photos) -> Material | None:
+def estimate_material(normals: Array, pixels: Array, references: Photos) -> Appearance | None:
     """The material at flat `pixels` with (3, n) `normals`. None if no reference shows them.
 
     Each reference is divided by its fitted shading. The quotients are averaged by their precision,
@@ -60,7 +60,7 @@ def estimate_material(normals: Array, pixels: Array, references: Photos) -> Mate
     prior = 1 / ((3 * variation) ** 2 + 0.03**2)
     albedo = (total + prior * mean) / (trust + prior)
     is_whole = bool(covered.mean() > 0.9 and (references.views[:, 2] > 1 - 1e-6).all())
-    return Material(_normalised(albedo), np.append(np.mean(finishes, axis=0), 1.0), is_whole)
+    return Appearance(_normalised(albedo), np.append(np.mean(finishes, axis=0), 1.0), is_whole)
 
 
 def with_own_markings(albedo: Array, seen: Observation) -> Array:

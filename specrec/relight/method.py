@@ -14,10 +14,7 @@ from numpy.typing import ArrayLike
 from specrec.lighting.harmonics import real_harmonics
 from specrec.methods.base import Explanation, Method, Model, Scores, Verdict
 from specrec.methods.comparison import inner_mask
-from specrec.relight.confidence import judge_posed, total_evidence
 from specrec.relight.curve import along_curve, curve_through, read, scatter
-from specrec.relight.decoy import mirrored_relief
-from specrec.relight.evidence import rendering_evidence
 from specrec.relight.glance import (
     FINE_MARKINGS,
     cue_weights,
@@ -27,11 +24,12 @@ from specrec.relight.glance import (
     mean_hue,
 )
 from specrec.relight.glass import band_evidence, describe_glass, explain_glints, is_glass
+from specrec.relight.likelihood import rendering_evidence
 from specrec.relight.material import (
     MATTE_FINISH,
     METAL_FINISH,
     UNKNOWN_FINISH,
-    Material,
+    Appearance,
     estimate_material,
     measured_material,
     with_own_markings,
@@ -39,8 +37,11 @@ from specrec.relight.material import (
 from specrec.relight.outline import describe_outline, outline_agreement
 from specrec.relight.photo import GREY, Observation, observe
 from specrec.relight.reflectance import harmonics_of
+from specrec.relight.relief import compare_relief, without_relief
 from specrec.relight.rendering import Relit, relight
-from specrec.relight.verdict import Support, decide, explained_share
+from specrec.relight.standing import standing_of
+from specrec.relight.support import Support, explained_share
+from specrec.relight.verdict import decide
 from specrec.scene import Array, GalleryObject, Photos
 
 _LIGHTING_ORDER = 2
@@ -83,7 +84,7 @@ class Relight(Method):
         pixels = curve_through(*grid)[places]
         normals = read(item.surface.normals, pixels)
         known = self._material(item, normals, pixels)
-        material = known or Material(np.ones_like(normals), UNKNOWN_FINISH, is_whole=False)
+        material = known or Appearance(np.ones_like(normals), UNKNOWN_FINISH, is_whole=False)
         return {
             "places": places.astype(np.int32),
             "normals": normals.astype(np.float16),
@@ -118,15 +119,14 @@ class Relight(Method):
             return found
         # From any side, the outline, edges and colours that gave the pose are evidence too.
         support = replace(found.details["support"], fit=photo.fits[0])
-        score = math.exp(-total_evidence(support) / _NATS)
+        score = math.exp(-standing_of(support).evidence / _NATS)
         return replace(found, score=score, details={"support": support})
 
     def _explain_glass(self, model: Model, photo: Photos) -> Explanation:
         glints = explain_glints(model, photo)
         shared = glints.shared * self.settings.highlights
         bands = 0.0 if photo.fits is not None else band_evidence(model, photo)
-        pixels = int(model["mask"].sum())
-        support = Support((bands + shared) * math.sqrt(_area(photo)), pixels, shared)
+        support = Support((bands + shared) * math.sqrt(_area(photo)), shared, is_glass=True)
         return Explanation(
             score=math.exp(-bands - shared),
             residual=glints.residual,
@@ -155,10 +155,10 @@ class Relight(Method):
         evidence = float(self._weigh(evidence, hue_shift, len(model["places"]), area))
         support = Support(
             strength=evidence * math.sqrt(area),
-            pixels=len(places),
             shading=explained_share(relit.logs, ~seen.clipped),
             markings=glance(model, described, FINE_MARKINGS * (cues > 0))[0],
             tint=hue_shift * self.settings.colour,
+            outline=_outline(model, described) if len(model["edges"]) else None,
         )
 
         diffuse, specular = relit.diffuse, relit.specular
@@ -174,28 +174,31 @@ class Relight(Method):
             highlights=images[..., 7] > 0,
             lighting=seen.exposure * harmonics_of(relit.lighting, order=_LIGHTING_ORDER),
             light=relit.light,
-            details={"support": support, "pair": (model, photo)},
+            details={
+                "support": support,
+                "pair": (model, photo),
+                "logs": (relit.logs, ~seen.clipped, places),
+            },
         )
 
     def judge(self, leaders: Sequence[Explanation], scores: Array) -> Verdict:
         supports = [leader.details["support"] for leader in leaders]
-        if supports and supports[0].fit is not None:
-            return Verdict(*judge_posed(supports))
-        supports += [Support(), Support()]
-        pair = leaders[0].details.get("pair") if leaders else None
-        decoy = self._decoy(*pair) if pair else None
-        return Verdict(*decide(supports[0], supports[1], decoy, objects=len(scores)))
+        if supports[0].fit is None:
+            supports[0] = self.with_relief(leaders[0])
+        return decide([standing_of(each) for each in supports])
 
-    def _decoy(self, model: Model, photo: Photos) -> Support | None:
-        """What would speak for a look-alike of the object. None if there is no making one."""
-        if not (len(model["edges"]) and self.settings.rendering):  # a shard has no axis
-            return None
+    def with_relief(self, found: Explanation) -> Support:
+        """Its support, with what a rendering without the object's slight relief says."""
+        support = found.details["support"]
+        if "pair" not in found.details:  # glass, or nothing was seen
+            return support
+        (model, photo), (logs, usable, places) = found.details["pair"], found.details["logs"]
         grid = photo.valid.shape[1:]
         pixels = curve_through(*grid)[model["places"]]
-        normals = mirrored_relief(model["normals"].astype(np.float32), pixels, grid)
-        if normals is None:
-            return None
-        return self.explain(model | {"normals": normals}, photo).details["support"]
+        normals = without_relief(model["normals"].astype(np.float32), pixels, grid)
+        evened = self.explain(model | {"normals": normals}, photo).details
+        compared = compare_relief(logs, evened["logs"][0], usable, places, grid)
+        return replace(support, relief=(support.strength - evened["support"].strength, *compared))
 
     def _cues(self, area: int) -> Array:
         """On a large grid shape says enough, and the markings of plain objects only add noise."""
@@ -216,7 +219,7 @@ class Relight(Method):
         finishes = [model["finish"], METAL_FINISH][: 1 + may_be_metal]
         return relight(seen, normals, albedo, finishes, lamps=lamps, correct=correct)
 
-    def _material(self, item: GalleryObject, normals: Array, pixels: Array) -> Material | None:
+    def _material(self, item: GalleryObject, normals: Array, pixels: Array) -> Appearance | None:
         if not self.settings.albedo:
             return None
         if item.albedo is not None:
@@ -237,7 +240,11 @@ class Relight(Method):
 def _look(model: Model, described: Array, cues: Array) -> tuple[float, float]:
     """The first look's evidence, and the squared shift of hue that the light would need."""
     evidence, hue_shift = glance(model, described, cues)
-    return evidence + outline_agreement(model["edge_tiles"], model["edges"], described), hue_shift
+    return evidence + _outline(model, described), hue_shift
+
+
+def _outline(model: Model, described: Array) -> float:
+    return outline_agreement(model["edge_tiles"], model["edges"], described)
 
 
 def _area(photos: Photos) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from specrec.relight.correction import fit_correction
 from specrec.relight.curve import pooled
-from specrec.relight.lamps import Samples, fit_lamps
+from specrec.relight.lamps import Readings, fit_lamps
 from specrec.relight.photo import GREY, Observation
 from specrec.relight.reflectance import directions_of, lamps_of, shade
 from specrec.scene import Array
@@ -71,7 +71,7 @@ def fit_rendering(
     radiance, paint, facing = (pooled(each, run) for each in (seen.radiance, albedo, normals))
     facing = facing / (np.linalg.norm(facing, axis=0) + 1e-6)
     clipped = pooled(seen.clipped[None], run)[0] > 0
-    samples = Samples(facing, GREY @ paint, GREY @ radiance, clipped, seen.floor)
+    samples = Readings(facing, GREY @ paint, GREY @ radiance, clipped, seen.floor)
     lighting = fit_lamps(samples, finishes, most=lamps)
 
     diffuse, specular = shade(facing, lighting)
@@ -82,7 +82,7 @@ def fit_rendering(
     return Rendering(lighting, main_lamp, colours @ diffuse, colours @ specular)
 
 
-def _colours(sources: Array, radiance: Array, samples: Samples) -> Array:
+def _colours(sources: Array, radiance: Array, samples: Readings) -> Array:
     """The (3, sources) tints that best turn (3, sources, n) white renderings into the photo."""
     rendered = sources.sum(axis=1)
     balance = (radiance.sum(axis=1) + 1e-3) / (rendered.sum(axis=1) + 1e-3)

@@ -1,81 +1,54 @@
 """Whether to trust the best object. Nothing here is learnt from the gallery or its queries."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
 
 import numpy as np
 
-from specrec.relight.calibration import log_odds_of, logistic
-from specrec.relight.curve import TILE, pooled
+from specrec.methods.base import Verdict
+from specrec.relight.calibration import chance, logistic, read_models
+from specrec.relight.standing import Standing
 from specrec.scene import Array
 
-# What a match needs. docs/benchmarks/accuracy.md names the galleries on which these were set.
-_STRENGTH = 20.0
-_FIT = 0.6
-_LEAD = 8.0
-_BACKED_LEAD = 18.0
-_DECOY_LEAD, _DECOY_SHARE = 7.0, 0.075  # or that share of the strength, which soft light lowers
-_TIED = 2.0  # the lead that is enough beside a decoy
-_OBJECTS = 3  # with fewer, a lead says nothing of how alike objects can be
-
-Decision = tuple[Literal["match", "ambiguous", "unknown"], float, str]
-"""A verdict, the probability that the answer is right, and why it is no match."""
-
-NO_FIT = "no gallery object explains the photo"
-LOOK_ALIKE = "a look-alike fits as well: {runner_up}"
-UNPROVEN = "it fits, but so might a look-alike that is not in the gallery"
-
-_CROWD = 50  # objects among which a lead counts in full
-_UNKNOWN_BELOW = 0.75  # of the strength or the fit that a match needs
+_TIED = 0.7  # of evidence
+_NO_FIT = "no gallery object explains the photo"
 
 
-@dataclass(frozen=True)
-class Support:
-    """What speaks for one object in one photo."""
+def decide(standings: Sequence[Standing]) -> Verdict:
+    """The best comes first.
 
-    strength: float = 0.0  # mean evidence times the root of the number of pixels
-    pixels: int = 1
-    shading: float = 0.0  # the share of the photo's coarse steps that the rendering explains
-    markings: float = 0.0  # the finest detail's correlation with the albedo, in grey plus in hue
-    tint: float = 0.0  # the squared shift of hue that the light would need
-    fit: Array | None = None  # from any side, the search's evidence and then its features
-
-
-def explained_share(logs: Array, usable: Array) -> float:
-    """How much of the photo's steps from tile to tile the rendering explains.
-
-    `logs` is as in `rendering_evidence`. Unlike the evidence this forgives nothing, so a wrong
-    outline or pattern shows plainly.
+    A match needs absolute fit, since a lead says nothing of look-alikes that a gallery lacks. The
+    confidence does count the lead, and supposes that most photos are of catalogued objects.
     """
-    photo, plain, markings = logs
-    tiles = pooled(np.stack([photo, photo - plain - markings]).compress(usable, axis=1), TILE)
-    steps, left = np.abs(np.diff(tiles)).sum(axis=1)
-    return float((steps - left) / (steps + 1e-6))
+    best, features = standings[0], verdict_features(standings)
+    model = read_models()[best.view]
+    confidence, is_alike = chance(model["right"], features), chance(model["alike"], features) > 0.5
+    tied = sum(best.evidence - each.evidence < _TIED for each in standings)
+    if tied > 1:
+        confidence = min(confidence, logistic(best.evidence - standings[1].evidence))
+    elif best.can_match and features[0] >= model["limits"][0] and confidence >= model["limits"][1]:
+        return Verdict("match", confidence)
+    if not is_alike:
+        return Verdict("unknown", min(confidence, 0.5), _NO_FIT)
+    return Verdict("ambiguous", confidence, _look_alikes(tied) if tied > 1 else best.doubt)
 
 
-def decide(best: Support, runner_up: Support, decoy: Support | None, *, objects: int) -> Decision:
-    """The verdict for objects that are seen from the front.
+def sameness(standing: Standing) -> float:
+    """The probability that it is this very object and no look-alike, whatever the gallery holds."""
+    return chance(read_models()[standing.view]["same"], standing.own)
 
-    The best object must account for the photo. Shadows spoil the shading of a real photo, so
-    markings that agree can make up for it, and so can a wide lead over many objects. If it has a
-    `decoy`, it must beat that, whatever else the gallery holds. Otherwise it must stand clear of
-    the next, and by more if its shading and markings hardly back it or the gallery is small.
-    """
-    lead, root = best.strength - runner_up.strength, math.sqrt(best.pixels)
-    fit = best.shading + 1.25 * best.markings + 0.6 * min(objects / _CROWD, 1) * lead / root
-    presence = min(best.strength / _STRENGTH, fit / _FIT)
-    if decoy is None:
-        backed_lead = lead + root * (0.3 * max(best.shading, 0) + 0.5 * best.markings)
-        backing = backed_lead / (_BACKED_LEAD + _CROWD / max(objects, 1))
-        clearance, proof = lead / _LEAD, min(backing, objects / _OBJECTS)
-    else:
-        needed = min(_DECOY_LEAD, _DECOY_SHARE * max(best.strength, _STRENGTH))
-        clearance, proof = lead / _TIED, (best.strength - decoy.strength) / needed
-    confidence = min(presence, clearance, proof)
-    probability = logistic(log_odds_of("front", [math.log(min(max(confidence, 0.02), 4))]))
-    if confidence >= 1:
-        return "match", probability, ""
-    if presence < _UNKNOWN_BELOW:
-        return "unknown", probability, NO_FIT
-    return "ambiguous", probability, LOOK_ALIKE if clearance < 1 else UNPROVEN
+
+def verdict_features(standings: Sequence[Standing]) -> Array:
+    """How the best fits in itself, and how it stands to the next."""
+    best, is_alone = standings[0], len(standings) == 1
+    lead = 0.0 if is_alone else math.asinh(best.evidence - standings[1].evidence)
+    rival = 0.0 if is_alone else standings[1].own[0]
+    return np.array([sameness(best), *best.own[:2], lead, rival, is_alone, *best.own[-3:]])
+
+
+def _look_alikes(count: int) -> str:
+    *others, last = (f"{{{place}}}" for place in range(count))
+    return (
+        f"{', '.join(others)} and {last} fit equally well: "
+        "show a side on which they differ, or measure the object"
+    )

@@ -80,7 +80,7 @@ def test_a_layer_is_a_padded_correlation(stride):
 @pytest.mark.parametrize("shown", [2, 3])
 def test_a_gallery_of_one_matches_its_own_part_and_not_one_hole_more_or_fewer(scanned, shown):
     found = verdict(shown, {"plate": enrolled(scanned)})
-    assert (found.label == "match") == (found.confidence > 0.9) == (shown == scanned)
+    assert (found.label == "match") == (found.confidence > 0.8) == (shown == scanned)
     assert bool(found.reason) == (shown != scanned)
 
 

@@ -9,10 +9,8 @@ from planted import degrees_between, dented_ball, photos_of, shade, unit
 from specrec.relight import reflectance
 from specrec.relight.correction import fit_correction
 from specrec.relight.curve import along_curve, curve_through, pyramid, read, tile_levels
-from specrec.relight.decoy import mirrored_relief
-from specrec.relight.lamps import Samples, fit_lamps
+from specrec.relight.lamps import Readings, fit_lamps
 from specrec.relight.material import UNKNOWN_FINISH, estimate_material
-from specrec.relight.verdict import Support, decide
 
 BALL = dented_ball(0)
 PIXELS = curve_through(64, 64)[along_curve(BALL.mask)]
@@ -60,7 +58,7 @@ def test_two_planted_lamps_are_found_although_a_shadow_crosses_the_object():
     image = shade(BALL, lights[0], gloss=0.5) + 0.6 * shade(BALL, lights[1], gloss=0.5)
     image[8:16] *= 0.3
     radiance = (image.ravel()[PIXELS] / image[BALL.mask].mean()).astype(np.float32)
-    samples = Samples(NORMALS, np.ones_like(radiance), radiance, radiance < 0, 0.03)
+    samples = Readings(NORMALS, np.ones_like(radiance), radiance, radiance < 0, 0.03)
     lamps = reflectance.lamps_of(fit_lamps(samples, [UNKNOWN_FINISH], most=4))
     strongest = lamps[np.argsort(-lamps[:, reflectance.POWER])[:2]]
     assert degrees_between(reflectance.directions_of(strongest), lights).max() < 3
@@ -93,38 +91,3 @@ def test_a_reference_from_another_view_has_its_highlight_taken_out():
     reference = photos_of([shade(BALL, light, gloss=0) + highlight])
     turned, plain = replace(reference, views=np.float32([view])), np.ones((64, 64))
     assert albedo_error(turned, plain) < min(0.03, 0.5 * albedo_error(reference, plain))
-
-
-@pytest.mark.parametrize(
-    ("best", "rival", "objects", "expected"),
-    [
-        (Support(90, 5000, 0.85), 60, 20, "match"),
-        (Support(90, 5000, 0.85), 87, 20, "ambiguous"),
-        (Support(90, 5000, 0.85), 10, 2, "ambiguous"),
-        (Support(50, 5000, 0.2), 20, 5, "unknown"),  # stands out, but does not fit
-        (Support(50, 576, 0.2, markings=0.4), 20, 5, "match"),  # shadowed, but its marks agree
-        (Support(10, 576, 0.9), 0, 100, "unknown"),
-    ],
-)
-def test_verdicts(best, rival, objects, expected):
-    label, confidence, reason = decide(best, Support(rival), None, objects=objects)
-    assert (label, not reason) == (expected, expected == "match")
-    assert 0 < confidence < 1
-
-
-@pytest.mark.parametrize(("decoy", "expected"), [(100, "match"), (118, "ambiguous")])
-def test_a_lone_painted_vessel_is_matched_by_its_relief_and_not_by_its_paint(decoy, expected):
-    best = Support(120, 5000, 0.85, markings=0.85)
-    assert decide(best, Support(), Support(decoy), objects=1)[0] == expected
-
-
-def test_a_decoy_mirrors_the_relief_about_the_body_and_keeps_the_handle():
-    body = dented_ball(0, radius=0.6, centre=(-0.25, 0), dents=0.05)
-    normals, mask = body.normals.copy(), body.mask.copy()
-    handle = np.s_[28:34, 44:60]
-    normals[handle], mask[handle] = (0, 0.6, 0.8), True
-    pixels = np.flatnonzero(mask)
-    found = np.zeros_like(normals)
-    found[mask] = mirrored_relief(read(normals, pixels), pixels, mask.shape).T
-    np.testing.assert_allclose(found[:, :44], (body.normals[:, 47:3:-1] * (-1, 1, 1)), atol=1e-5)
-    np.testing.assert_array_equal(found[handle], normals[handle])

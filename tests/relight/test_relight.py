@@ -187,9 +187,11 @@ def test_a_look_alike_is_no_match_in_a_gallery_of_one_or_two(gallery):
 
 def test_a_look_alike_is_no_match_for_the_only_object_of_its_kind():
     others = [dented_ball(9, size=128, radius=radius, dents=0.4) for radius in (0.5, 0.6, 0.7)]
-    models = [enrol(surface) for surface in (LARGE_BALLS[0], *others)]
-    answers = [identify(models, photo(shade(ball, LIGHT))) for ball in LARGE_BALLS]
-    assert answers == [(0, "match"), (0, "ambiguous"), (0, "ambiguous")]
+    balls, models = [dented_ball(seed, size=128) for seed in range(4)], list(map(enrol, others))
+    for own, ball in enumerate(balls):
+        gallery = [enrol(ball), *models]
+        answers = [identify(gallery, photo(shade(each, LIGHT))) for each in balls]
+        assert answers == [(0, "match" if k == own else "ambiguous") for k in range(4)]
 
 
 def test_a_stranger_is_no_match_among_objects_unlike_each_other():
