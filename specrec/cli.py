@@ -1,7 +1,6 @@
 """The `specrec` command. It only parses; specrec.commands has a module for each subcommand."""
 
 import argparse
-import atexit
 import gc
 import sys
 from collections.abc import Sequence
@@ -12,9 +11,8 @@ from specrec.errors import InputError, MissingLibraryError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Or a fifth of the time goes on scanning imports and the sheets' rows, at work and at exit.
+    # Or a fifth of the time goes on scanning imports and the sheets' rows.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     passed_on: list[str] = []
     if words[:1] in (["run"], ["paper"]) and "--" in words:

@@ -76,12 +76,12 @@ class Aligner:
         if len(picture.landmarks) and not self._is_free:
             return self._from_clicks(picture, np.flatnonzero(allowed).tolist())
         found = [(cues, each.merit) for each in regions if (cues := self._examine(picture, each))]
-        if not (found and allowed.any()):
-            return {}
-        cues, fits = self._finder.find(found, allowed)
-        return (
-            self._poses(picture, cues, fits) if fits.features[:, 0].max() > _LEAST_OUTLINE else {}
-        )
+        while found and allowed.any():
+            cues, fits = self._finder.find(found, allowed)
+            if fits.features[:, 0].max() > _LEAST_OUTLINE:
+                return self._poses(picture, cues, fits)
+            found = [each for each in found if each[0] is not cues]  # another may follow real edges
+        return {}
 
     def align_all(
         self, picture: Picture, regions: Sequence[Region], targets: Mapping[str, int] | None
