@@ -13,6 +13,7 @@ from specrec.srgb import to_srgb
 _CONTEXT = 0.3  # of a box's long side, shown to the segmenter all round it
 _SLACK = 0.045  # of a loose box, on each side
 _SEEDS = 7
+_DROPS = 0.15, 0.35, 0.55, 0.75  # of an object's height, below it
 _HOLE_QUALITY = 0.9
 _MOST_REGIONS = 3
 
@@ -55,9 +56,35 @@ def segment_prominent(display: Array, segmenter: Segmenter) -> list[Region]:
     regions = regions_of(logits[chosen], (merit[chosen] - merit.max()) / 2, display.shape, 0, 0)
     if not regions:
         return []
-    # The whole photo gave the object few pixels.
-    closer = segment_box(display, bounds_of(logits[chosen[0]], display.shape), segmenter)
-    return (closer[:1] or regions[:1]) + regions[1:]
+    box = bounds_of(logits[chosen[0]], display.shape)
+    footed = _with_foot(logits[chosen[0]], box, segmenter, display.shape)
+    closer = segment_box(display, box, segmenter)  # the whole photo gave the object few pixels
+    return (closer[:1] or regions[:1]) + (footed + regions[1:])[: _MOST_REGIONS - 1]
+
+
+def _with_foot(
+    body: Array, box: Array, segmenter: Segmenter, shape: tuple[int, ...]
+) -> list[Region]:
+    """The mask with what stands just below it. A glass's foot looks nothing like its bowl."""
+    x, y, width, height = box
+    points = np.array([(x + width / 2, y + height * (1 + drop)) for drop in _DROPS])
+    if not len(points := points[points[:, 1] < shape[0]]):
+        return []
+    logits, quality = segmenter.at(points)
+    lefts, tops, widths, heights = np.transpose([bounds_of(each, shape) for each in logits])
+    is_foot = (np.abs(lefts + widths / 2 - x - width / 2) < 0.25 * width) & (tops > y + height / 2)
+    is_foot &= (
+        (widths > 0.35 * width) & (widths < 1.2 * width) & (tops + heights > y + 1.1 * height)
+    )
+    if not is_foot.any():
+        return []
+    foot = logits[np.where(is_foot, quality, -1).argmax()]
+    whole = np.maximum(body, foot)
+    top, bottom = (
+        np.argwhere(each > 0).mean(axis=0)[::-1].round().astype(int) for each in (body, foot)
+    )
+    stem = cv2.line(np.full_like(whole, -np.inf), top.tolist(), bottom.tolist(), 2.0)
+    return regions_of(np.maximum(whole, stem)[None], np.zeros(1), shape, 0, 0)
 
 
 def _seeds(novelty: Array) -> Array:

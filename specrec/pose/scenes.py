@@ -28,6 +28,7 @@ _SEARCHED = 16  # regions that get a full search, or more if more objects are kn
 _SWEPT = 6  # objects, if it is not known which are there
 _LEAST_HELD, _SURELY_HELD = 0.6, 2.0  # objects that a table can be expected to hold
 # Log odds that an object is there:
+_CERTAIN = 6.0  # from which what a sweep found can be a match
 _SURE = 4.0  # from which no other region is searched for it, and it may hide others
 _SETTLED = 2.0  # from which, if it stands on the table, that is not swept for it
 _UNLIKELY = -2.0  # below which it has no say in where the table is
@@ -83,10 +84,13 @@ def explain_scene(
             if len(surer := settle(settled + sure, counts, -np.inf)) > len(settled):
                 settled, scenery = surer, survey(surer + aloft)
                 table = refitted(table, [c.stance(stock) for c in surer], np.ones(len(surer)))
-    return [
-        (each.cues, finder.confirm(each.cues, each.fits, table) if each.is_swept else each.fits)
-        for each in settle(claims, counts, least)
-    ]
+    return [(each.cues, _measured(finder, each, table)) for each in settle(claims, counts, least)]
+
+
+def _measured(finder: Finder, claim: Claim, table: Table) -> Fits:
+    if not claim.is_swept:
+        return claim.fits
+    return finder.confirm(claim.cues, claim.fits, table, is_certain=claim.odds[0] > _CERTAIN)
 
 
 def _search(
