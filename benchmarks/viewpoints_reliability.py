@@ -13,7 +13,7 @@ FEWEST = 8  # answers in a bin that is drawn
 
 
 def main(table, picture):
-    figure = Figure(figsize=(5.5, 4), layout="constrained")
+    figure = Figure(figsize=(5.5, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color="0.7", linewidth=1)
     for (data, given), answers in pd.read_csv(table).groupby(["data", "given"]):
@@ -21,7 +21,7 @@ def main(table, picture):
         means = bins[["confidence", "is_right"]].mean()[bins.size() >= FEWEST]
         axes.plot(means.confidence, means.is_right, "o-", label=f"{data}: {given}")
     axes.set(xlabel="confidence", ylabel="share of the answers that are right")
-    axes.legend(loc="upper left", fontsize="small")
+    figure.legend(loc="outside lower center", fontsize="small", ncols=2)
     figure.savefig(picture, dpi=110)
 
 

@@ -93,13 +93,10 @@ class Finder:
         samples = self.stock.fresh(cues, fits, 1.0, 192, 768)
         return self._fit(cues, fits, samples, "exact", rests=rests)
 
-    def confirm(self, cues: Cues, fits: Fits, table: Table, *, is_certain: bool) -> Fits:
-        """Refit them, and measure all that `find` does. Only what is certain is inspected.
-
-        The best of a million poses passes for the object too easily, once half may be hidden.
-        """
+    def confirm(self, cues: Cues, fits: Fits, table: Table) -> Fits:
+        """Refit them, and measure all that `find` does."""
         fits = self.refit(cues, fits, table)
-        return self._finish(cues, fits, fits, inspected=_INSPECTED * is_certain)
+        return self._finish(cues, fits, fits)
 
     def polish(self, cues: Cues, starts: Fits, landmarks: Array) -> Fits:
         """Refine objects that are known from the front. `landmarks` are (objects, k, 3)."""
@@ -186,7 +183,7 @@ class Finder:
     def _weighed(self, fits: Fits, stage: Stage) -> Fits:
         return replace(fits, evidence=self._judge.weigh(fits, stage))
 
-    def _finish(self, cues: Cues, fits: Fits, rivals: Fits, inspected: int = _INSPECTED) -> Fits:
+    def _finish(self, cues: Cues, fits: Fits, rivals: Fits) -> Fits:
         """Weigh what patches explain, keep each object's best pose, and add `judge.AFTERWARDS`."""
         sights = {
             (item, pose.tobytes()): self.stock.sight(cues, item, pose, 1.0, with_region=True)
@@ -199,10 +196,12 @@ class Finder:
         fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
         fits = fits.best(self._shortlist, each=1)
         odds = np.full((len(fits), 2), _MOST_ODDS)
-        for row in range(min(inspected, len(fits.best(len(fits), each=1, within=_HOPELESS)))):
+        for row in range(len(fits.best(_INSPECTED, each=1, within=_HOPELESS))):
             planes = stack_planes(cues, *sights[fits.objects[row], fits.poses[row].tobytes()])
             odds[row] = np.clip(inspect(planes), -_MOST_ODDS, _MOST_ODDS)
-        features = np.column_stack([fits.features, odds, _distinctness(fits, rivals)])
+        features = np.column_stack(
+            [fits.features, odds, _distinctness(fits, rivals), np.zeros(len(fits))]
+        )
         return replace(fits, features=features)
 
 

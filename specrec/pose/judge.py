@@ -36,7 +36,7 @@ FEATURES = {
 }
 """Each feature's cue. Only the final stage measures patches."""
 
-AFTERWARDS = ("a feature differs", "relief differs", "distinctness")
+AFTERWARDS = ("a feature differs", "relief differs", "distinctness", "is doubted")
 """What follows the features of a finished fit, for a method to weigh."""
 
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")

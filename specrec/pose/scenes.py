@@ -6,6 +6,7 @@ swept for those that are partly hidden or were badly segmented.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -16,7 +17,7 @@ from specrec.pose.claims import SHARED, Claim, settle, share
 from specrec.pose.cues import Cues
 from specrec.pose.finder import Finder
 from specrec.pose.fits import Fits
-from specrec.pose.judge import presence
+from specrec.pose.judge import AFTERWARDS, presence
 from specrec.pose.leads import Examine, Lead, promising_leads
 from specrec.pose.placing import place_on_table
 from specrec.pose.scenery import Scenery
@@ -28,12 +29,15 @@ _SEARCHED = 16  # regions that get a full search, or more if more objects are kn
 _SWEPT = 6  # objects, if it is not known which are there
 _LEAST_HELD, _SURELY_HELD = 0.6, 2.0  # objects that a table can be expected to hold
 # Log odds that an object is there:
-_CERTAIN = 6.0  # from which what a sweep found can be a match
+_CERTAIN = 6.0  # from which it can be a match
 _SURE = 4.0  # from which no other region is searched for it, and it may hide others
 _SETTLED = 2.0  # from which, if it stands on the table, that is not swept for it
 _UNLIKELY = -2.0  # below which it has no say in where the table is
 _STANDING, _FLOATING = 1.0, -4.0  # gained on the table, and off it
 _DISTINCT = 3.0  # gained at most if the photo singles out one turn
+_DISTINCTNESS, _DOUBTED = (
+    AFTERWARDS.index(name) - len(AFTERWARDS) for name in ("distinctness", "is doubted")
+)
 
 
 def explain_scene(
@@ -63,7 +67,7 @@ def explain_scene(
 
     least = 0.0 if wanted is None else -np.inf
     if table is None or held < _LEAST_HELD:
-        return [(claim.cues, claim.fits) for claim in settle(claims, counts, least)]
+        return [_answer(finder, claim, None) for claim in settle(claims, counts, least)]
 
     trust = min(held / _SURELY_HELD, 1)
     holds = np.array([table.holds(claim.stance(stock)) for claim in claims])
@@ -72,6 +76,8 @@ def explain_scene(
     aloft = settle([claims[k] for k in np.flatnonzero(holds <= 0.5)], counts, _SURE)
     gains = trust * np.interp(holds, (0, 0.5), (_FLOATING, _STANDING))
     claims = [claim.raised(gain) for claim, gain in zip(claims, gains, strict=True)]
+    if settled and wanted is None:  # a sweep cannot tell look-alikes apart as a search does
+        settled = settle(claims, counts, least)
     if settled and (missing := _missing(stock, settled, leads, counts)):
         survey = partial(Scenery, stock, whole(), regions, white)
         scenery = survey(settled + aloft)
@@ -84,13 +90,17 @@ def explain_scene(
             if len(surer := settle(settled + sure, counts, -np.inf)) > len(settled):
                 settled, scenery = surer, survey(surer + aloft)
                 table = refitted(table, [c.stance(stock) for c in surer], np.ones(len(surer)))
-    return [(each.cues, _measured(finder, each, table)) for each in settle(claims, counts, least)]
+    return [_answer(finder, each, table) for each in settle(claims, counts, least)]
 
 
-def _measured(finder: Finder, claim: Claim, table: Table) -> Fits:
-    if not claim.is_swept:
-        return claim.fits
-    return finder.confirm(claim.cues, claim.fits, table, is_certain=claim.odds[0] > _CERTAIN)
+def _answer(finder: Finder, claim: Claim, table: Table | None) -> tuple[Cues, Fits]:
+    """Among a whole photo's things and poses, some pass for an object that is not there."""
+    fits = claim.fits
+    if table is not None and claim.is_swept:
+        fits = finder.confirm(claim.cues, fits, table)
+    features = fits.features.copy()
+    features[:, _DOUBTED] = claim.odds[0] < _CERTAIN
+    return claim.cues, replace(fits, features=features)
 
 
 def _search(
@@ -104,7 +114,7 @@ def _search(
             cues = cues.behind(cues.from_picture(explained))
             _, fits = finder.find([(cues, 0.0)], np.isfinite(lead.prior))
             odds = presence(fits.features) + lead.prior[fits.objects]
-            odds += _DISTINCT * np.tanh(fits.features[:, -1] / 10)
+            odds += _DISTINCT * np.tanh(fits.features[:, _DISTINCTNESS] / 10)
             covered = cues.in_picture(finder.stock.silhouette(cues, fits), shape)
             shown = covered & cues.in_picture(cues.mask, shape)
             if odds[0] > _SURE and share(shown, explained) <= SHARED:

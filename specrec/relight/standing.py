@@ -15,6 +15,7 @@ _DIFFERS = "a detail differs from the scan, or cannot be seen: take a sharper ph
 _UNCONFIRMED = (
     "its fine shape is not confirmed: take a closer photo, against a backdrop of another colour"
 )
+_CLUTTERED = "in clutter, other things can fit as well: give its box, or photograph it alone"
 _UNLIT = "its fine shape is not confirmed: take a photo in which one small lamp gives highlights"
 _NO_OUTLINE = 0.4
 _UNSEEN = "its outline does not show: take it against a backdrop of another colour"
@@ -71,6 +72,8 @@ def _from_any_side(support: Support) -> Standing:
         measured["is glass"],
     ]
     doubt = _DIFFERS if feature > max(relief, 0) else _UNCONFIRMED
+    if measured["is doubted"]:
+        return Standing("any side", evidence, np.array(own), _CLUTTERED, can_match=False)
     return Standing("any side", evidence, np.array(own), doubt)
 
 

@@ -19,6 +19,8 @@ from specrec.pose.settings import AlignmentSettings
 from specrec.pose.table import Stance, find_table
 from specrec.recognition.grids import view_at
 from specrec.recognition.whereabouts import locate
+from specrec.relight.standing import standing_of
+from specrec.relight.support import Support
 from specrec.scene import Picture, Region
 
 pytestmark = pytest.mark.xdist_group("table")
@@ -140,6 +142,14 @@ def test_a_scan_in_other_units_costs_the_others_nothing(unit):
     mixed = Aligner(shapes | {"red": odd}, atlases, "auto", AlignmentSettings())
     found = mixed.align_all(picture, regions, dict.fromkeys(PAINTS, 1))
     assert {next(iter(each)) for each in found[:2]} == {"green", "blue"}
+
+
+def test_only_what_is_certain_can_be_a_match(monkeypatch):
+    (_, aligner), (_, picture, regions) = gallery(), scene()
+    for certain, expected in ((-np.inf, True), (np.inf, False)):
+        monkeypatch.setattr(scenes, "_CERTAIN", certain)
+        poses = [next(iter(each.values())) for each in aligner.align_all(picture, regions, None)]
+        assert {standing_of(Support(fit=each.fit)).can_match for each in poses} == {expected}
 
 
 def test_without_the_table_that_object_is_lost(monkeypatch):
