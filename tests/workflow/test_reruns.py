@@ -155,6 +155,7 @@ def test_what_is_deleted_or_damaged_is_made_again(study):
     max((folder / "methods/correlation/models").iterdir()).unlink()
     os.truncate(max((folder / "photos").iterdir()), 1000)
     for path in (folder / "gallery.json", study.out / ".specrec/digests/pots.json"):
+        path.parent.mkdir(exist_ok=True)  # digests are kept only of files that are two seconds old
         path.write_text("")
     with pytest.raises(package.InputError, match=r"gallery\.json is damaged"):
         package.Gallery(folder)
