@@ -107,6 +107,10 @@ class Region:
     top: int
     merit: float = 0.0  # how much likelier it is than the usual best region; mostly negative
 
+    def pick(self, image: Array) -> Array:
+        """The values that an image of the whole picture has on the object."""
+        return image[self.top :, self.left :][np.nonzero(self.weight > 0.5)]
+
     def spread(self, shape: tuple[int, ...]) -> Array:
         """The weight over the whole of a picture of this height and width."""
         whole = np.zeros(shape[:2], np.float32)

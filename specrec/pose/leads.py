@@ -32,11 +32,6 @@ class Lead:
     odds: Array
     is_sought: Array  # the objects for which it is among the best regions
 
-    def share_of(self, mask: Array) -> float:
-        """How much of the region lies in a mask of the picture."""
-        inside = self.region.weight > 0.5
-        return float(mask[self.region.top :, self.region.left :][np.nonzero(inside)].mean())
-
 
 def promising_leads(
     finder: Finder, regions: Sequence[Region], examine: Examine, roots: Array, counts: Array

@@ -34,9 +34,7 @@ class Colours:
 
     def mean_odds(self, regions: Sequence[Region], palettes: Iterable[Array]) -> Array:
         """The mean of those over each region, (regions, palettes)."""
-        bins = [
-            self._bins[each.top :, each.left :][np.nonzero(each.weight > 0.5)] for each in regions
-        ]
+        bins = [each.pick(self._bins) for each in regions]
         sizes = np.array([len(each) for each in bins])
         rows = np.arange(len(bins)).repeat(sizes)
         shares = csr_array((1 / sizes[rows], (rows, np.concatenate(bins))), (len(bins), _BINS**3))

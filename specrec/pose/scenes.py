@@ -109,7 +109,7 @@ def _search(
     """Once an object has been fitted surely, its faces and other masks of it need no search."""
     explained, missing = np.zeros(shape, bool), counts.copy()
     for lead in leads:
-        is_open = (missing[lead.is_sought] > 0).any() and lead.share_of(explained) < 0.8
+        is_open = (missing[lead.is_sought] > 0).any() and lead.region.pick(explained).mean() < 0.8
         if is_open and (cues := examine(lead.region)) is not None:
             cues = cues.behind(cues.from_picture(explained))
             _, fits = finder.find([(cues, 0.0)], np.isfinite(lead.prior))
@@ -138,11 +138,12 @@ def _missing(
 
     The likeliest come first.
     """
-    left = counts - np.bincount([each.fits.objects[0] for each in settled], minlength=len(counts))
     taken = np.any([claim.covered for claim in settled], axis=0)
-    unexplained = [lead.odds for lead in leads if lead.share_of(taken) < SHARED]
+    unexplained = [lead.odds for lead in leads if lead.region.pick(taken).mean() < SHARED]
     odds = np.max([np.full(len(counts), -np.inf), *unexplained], axis=0)
     order = np.argsort(-odds, kind="stable")
     if np.isinf(counts).any():
         left = (order.argsort() < _SWEPT) & np.isfinite(odds)
+    else:
+        left = counts - np.bincount([c.fits.objects[0] for c in settled], minlength=len(counts))
     return {k: int(left[k]) for k in order.tolist() if left[k] and len(stock.sides(k))}
