@@ -9,17 +9,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from specrec.pose.cues import Cues
 from specrec.pose.fits import Fits
 from specrec.pose.fitting import Priors, Schedule, fit_poses
-from specrec.pose.inspector import inspect
-from specrec.pose.judge import Judge, Stage, features_of
-from specrec.pose.patches import explain_patches
-from specrec.pose.planes import stack_planes
-from specrec.pose.samples import Samples, Sight
+from specrec.pose.judge import Judge, Stage, column_of, features_of, presence
+from specrec.pose.samples import Samples
+from specrec.pose.scrutiny import least_faulted, scrutinise
 from specrec.pose.starts import FRAMES, WIDER_FRAMES, Retriever, spun
 from specrec.pose.stock import Stock
 from specrec.pose.table import Table
@@ -32,8 +29,8 @@ SCHEDULES: dict[Stage, Schedule] = {
 }
 _STARTS, _SHADED, _SPUN, _TURNS, _RENDERED, _ROUNDS = 600, 120, 6, 30, 18, 4
 _STARTS_OF_A_FRONT, _FRONTS, _GLANCED = 5, 6, 80
-_INSPECTED, _HOPELESS = 5, 25.0  # fits; and the evidence by which one may trail the best
-_MOST_ODDS = 8.0  # of the inspector's, either way; the uninspected get these
+_RETRIED, _RETRIES = 3, 8  # objects that get a second look, and the poses that each gets in it
+_PROBABLE = 2.0  # log odds
 _KNOWN_LENS = 0.1  # the error of its focal length
 _PLAUSIBLE = 9.0  # evidence by which a rough fit may trail the best
 _REGION_MERIT = 60.0  # evidence, for each unit of a region's merit
@@ -76,14 +73,10 @@ class Finder:
             fits += self._shade(cues, again, _SHADED // 2)
         fits += self._spin(cues, fits.best(_SPUN, each=1))
 
-        rivals, fits = fits, fits.best(max(_RENDERED, 2 * self._shortlist), each=3, apart=8)
-        zoom = min(1.0, _PREVIEW_RADIUS / cues.radius)
-        fits = self._fit(cues, fits, self.stock.fresh(cues, fits, zoom, 128, 512), "exact")
-        fits = fits.best(self._shortlist, each=2, apart=4)
-        samples = self.stock.fresh(cues, fits, 1.0, 320, 1024)
-        for _ in range(_ROUNDS):  # relief pulls a turn only slowly
-            fits = self._fit(cues, fits, samples, "exact")
-        return cues, self._finish(cues, fits, rivals)
+        leaders = fits.best(max(_RENDERED, 2 * self._shortlist), each=3, apart=8)
+        leaders = self._refine(cues, leaders, self._shortlist, each=2)
+        found = scrutinise(self.stock, self._judge, cues, leaders, fits)
+        return cues, self._look_again(cues, found, fits)
 
     def refit(self, cues: Cues, fits: Fits, table: Table) -> Fits:
         """Refine one object's poses, which were found otherwise, holding them on a table."""
@@ -96,7 +89,7 @@ class Finder:
     def confirm(self, cues: Cues, fits: Fits, table: Table) -> Fits:
         """Refit them, and measure all that `find` does."""
         fits = self.refit(cues, fits, table)
-        return self._finish(cues, fits, fits)
+        return scrutinise(self.stock, self._judge, cues, fits, fits)
 
     def polish(self, cues: Cues, starts: Fits, landmarks: Array) -> Fits:
         """Refine objects that are known from the front. `landmarks` are (objects, k, 3)."""
@@ -146,6 +139,31 @@ class Finder:
         turned = turned.best(len(turned), each=_TURNS, within=_PLAUSIBLE)
         return self._fit(cues, turned, self.stock.stored(turned, 64, 512), "shaded")
 
+    def _refine(self, cues: Cues, fits: Fits, count: int, *, each: int) -> Fits:
+        """Fit all to small renderings, and the best `count` to full ones."""
+        zoom = min(1.0, _PREVIEW_RADIUS / cues.radius)
+        fits = self._fit(cues, fits, self.stock.fresh(cues, fits, zoom, 128, 512), "exact")
+        fits = fits.best(count, each=each, apart=4)
+        samples = self.stock.fresh(cues, fits, 1.0, 320, 1024)
+        for _ in range(_ROUNDS):  # relief pulls a turn only slowly
+            fits = self._fit(cues, fits, samples, "exact")
+        return fits
+
+    def _look_again(self, cues: Cues, found: Fits, earlier: Fits) -> Fits:
+        """If such an object is there but each differs in a detail, let the inspector pick the pose.
+
+        A keyway or one hole hardly shows in the evidence, so a near symmetry can win on chance.
+        """
+        differs = found.features[:, column_of("a feature differs")]
+        if min(presence(found.features[0]), differs.min()) < _PROBABLE:
+            return found
+        others = earlier[np.isin(earlier.objects, found.objects[:_RETRIED])]
+        others = others.best(_RETRIED * _RETRIES, each=2 * _RETRIES, apart=12)
+        others = self._refine(cues, others, 2 * _RETRIES, each=_RETRIES)
+        return least_faulted(
+            found + scrutinise(self.stock, self._judge, cues, others, earlier, each=_RETRIES)
+        )
+
     def _fit(
         self,
         cues: Cues,
@@ -171,56 +189,6 @@ class Finder:
             ),
             schedule,
         )
-        return self._weighed(
-            replace(
-                fits,
-                poses=poses,
-                features=features_of(measures, cues, self.stock.is_glass[fits.objects]),
-            ),
-            stage,
-        )
-
-    def _weighed(self, fits: Fits, stage: Stage) -> Fits:
+        features = features_of(measures, cues, self.stock.is_glass[fits.objects])
+        fits = replace(fits, poses=poses, features=features)
         return replace(fits, evidence=self._judge.weigh(fits, stage))
-
-    def _finish(self, cues: Cues, fits: Fits, rivals: Fits) -> Fits:
-        """Weigh what patches explain, keep each object's best pose, and add `judge.AFTERWARDS`."""
-        sights = {
-            (item, pose.tobytes()): self.stock.sight(cues, item, pose, 1.0, with_region=True)
-            for item, pose in zip(fits.objects, fits.poses, strict=True)
-        }
-        patches = [
-            _patches(cues, *sights[item, pose.tobytes()])
-            for item, pose in zip(fits.objects, fits.poses, strict=True)
-        ]
-        fits = self._weighed(replace(fits, features=np.hstack([fits.features, patches])), "final")
-        fits = fits.best(self._shortlist, each=1)
-        odds = np.full((len(fits), 2), _MOST_ODDS)
-        for row in range(len(fits.best(_INSPECTED, each=1, within=_HOPELESS))):
-            planes = stack_planes(cues, *sights[fits.objects[row], fits.poses[row].tobytes()])
-            odds[row] = np.clip(inspect(planes), -_MOST_ODDS, _MOST_ODDS)
-        features = np.column_stack(
-            [fits.features, odds, _distinctness(fits, rivals), np.zeros(len(fits))]
-        )
-        return replace(fits, features=features)
-
-
-def _patches(cues: Cues, sight: Sight, corner: tuple[int, int]) -> Array:
-    (top, left), (height, width) = corner, sight.solid.shape
-    photo = cues.roots[top : top + height, left : left + width]
-    rendered = cv2.GaussianBlur(sight.channels(), (0, 0), 0.65)  # as the photo is
-    return explain_patches(photo, rendered, corner).ravel() / cues.mask.sum()
-
-
-def _distinctness(fits: Fits, rivals: Fits) -> Array:
-    """How much better each object fitted near its pose than it typically did at its other turns.
-
-    A pot's own relief singles out one turn, and a look-alike's does not.
-    """
-    leads = np.zeros(len(fits))
-    for row, (item, pose) in enumerate(zip(fits.objects, fits.poses, strict=True)):
-        own = rivals[rivals.objects == item]
-        is_near = own.poses[:, :9] @ pose[:9] > 1 + 2 * np.cos(np.radians(25))
-        if is_near.any() and not is_near.all():
-            leads[row] = own.evidence[is_near].max() - np.quantile(own.evidence[~is_near], 0.9)
-    return leads

@@ -47,6 +47,11 @@ _FRONT_ODDS, _FRONT_SPREAD = 2.5, 0.2
 _FEW_EDGES = 0.3  # of the region's perimeter; keeps the shares of a bare object near zero
 
 
+def column_of(name: str) -> int:
+    """Its place among the features of a finished fit."""
+    return [*FEATURES, *AFTERWARDS].index(name)
+
+
 def features_of(measures: Array, cues: Cues, is_glass: Array) -> Array:
     """The features of every stage, (n, 12), from `fitting.MEASURES`."""
     outline, in_region, length, creases, inner, shading, hue, paint, outline_near, creases_near = (
@@ -77,7 +82,7 @@ class Judge:
     def __init__(self, cues: Collection[str] = CUES) -> None:
         self._cues = cues
         self._gains = np.array([float(cue in (*cues, "")) for cue in FEATURES.values()])
-        self._gains[list(FEATURES).index("shading explained")] *= _SHADING_GAIN
+        self._gains[column_of("shading explained")] *= _SHADING_GAIN
 
     def uses(self, cue: str) -> bool:
         return cue in self._cues

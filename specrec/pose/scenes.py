@@ -17,7 +17,7 @@ from specrec.pose.claims import SHARED, Claim, settle, share
 from specrec.pose.cues import Cues
 from specrec.pose.finder import Finder
 from specrec.pose.fits import Fits
-from specrec.pose.judge import AFTERWARDS, presence
+from specrec.pose.judge import column_of, presence
 from specrec.pose.leads import Examine, Lead, promising_leads
 from specrec.pose.placing import place_on_table
 from specrec.pose.scenery import Scenery
@@ -35,9 +35,6 @@ _SETTLED = 2.0  # from which, if it stands on the table, that is not swept for i
 _UNLIKELY = -2.0  # below which it has no say in where the table is
 _STANDING, _FLOATING = 1.0, -4.0  # gained on the table, and off it
 _DISTINCT = 3.0  # gained at most if the photo singles out one turn
-_DISTINCTNESS, _DOUBTED = (
-    AFTERWARDS.index(name) - len(AFTERWARDS) for name in ("distinctness", "is doubted")
-)
 
 
 def explain_scene(
@@ -99,7 +96,7 @@ def _answer(finder: Finder, claim: Claim, table: Table | None) -> tuple[Cues, Fi
     if table is not None and claim.is_swept:
         fits = finder.confirm(claim.cues, fits, table)
     features = fits.features.copy()
-    features[:, _DOUBTED] = claim.odds[0] < _CERTAIN
+    features[:, column_of("is doubted")] = claim.odds[0] < _CERTAIN
     return claim.cues, replace(fits, features=features)
 
 
@@ -114,7 +111,7 @@ def _search(
             cues = cues.behind(cues.from_picture(explained))
             _, fits = finder.find([(cues, 0.0)], np.isfinite(lead.prior))
             odds = presence(fits.features) + lead.prior[fits.objects]
-            odds += _DISTINCT * np.tanh(fits.features[:, _DISTINCTNESS] / 10)
+            odds += _DISTINCT * np.tanh(fits.features[:, column_of("distinctness")] / 10)
             covered = cues.in_picture(finder.stock.silhouette(cues, fits), shape)
             shown = covered & cues.in_picture(cues.mask, shape)
             if odds[0] > _SURE and share(shown, explained) <= SHARED:
