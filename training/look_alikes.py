@@ -9,6 +9,7 @@ from operator import add
 
 import numpy as np
 import trimesh
+from features import reworked_solids
 from scipy.spatial.transform import Rotation
 
 from specrec.demo import parts, solids, wares
@@ -51,8 +52,12 @@ def faceted(rng):
     return _finished(rng, "fitting", [*members, _edited(np.random.default_rng(cut), members[0])])
 
 
-def _finished(rng, noun, members):
-    if rng.random() < 0.7:
+def reworked(rng):
+    return _finished(rng, "casting", reworked_solids(rng), metal=0.85)
+
+
+def _finished(rng, noun, members, *, metal=0.7):
+    if rng.random() < metal:
         tint = rng.uniform(0.5, 0.95) * np.array([1, *np.cumprod(rng.uniform(0.6, 1.05, 2))])
         glaze = Glaze("metal", tuple(tint), tuple(tint), roughness=rng.uniform(0.07, 0.4))
     else:

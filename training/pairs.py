@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from photograph import FIRST_NEAR
+from photograph import FIRST_NEAR, series_of
 from scipy.spatial.transform import Rotation
 
 from specrec.evaluation.pose_errors import place
@@ -38,7 +38,7 @@ def read_family(path):
 def is_held_out(path):
     """Whether a family is kept from the inspector, for the models that weigh its output."""
     number = int(path.stem)
-    return number % (7 if number < FIRST_NEAR else 4) == 0
+    return number % series_of(number)[1] == 0
 
 
 def can_be_told(noun, shapes, member, other, truth, lens):
@@ -179,9 +179,8 @@ def _fitted(rng, cues, mesh, rotation, translation, *, glass):
 
 
 def _differences(noun, one, other):
-    alike = (
-        0.975 if noun == "fitting" else 0.87
-    )  # a flat turns little from the round that it replaces
+    # A flat turns little from the round that it replaces.
+    alike = 0.975 if noun in ("fitting", "casting") else 0.87
     apart = np.sum(one.normals * other.normals, axis=2) < alike
     apart |= np.abs(one.height - other.height) > 5
     apart &= np.maximum(one.coverage, other.coverage) > 0.5

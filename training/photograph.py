@@ -33,8 +33,21 @@ _SAMPLES = {"glass": 9, "glossy": 20, "metal": 20}
 FIRST_NEAR = 360  # the families from here on are seen as closely as the search ever looks
 _FITTING = look_alikes.faceted, 4, (140, 230)
 _DENTED = partial(look_alikes.thrown, dents=(1.0, 2.0)), 5, (150, 230)
-_KINDS = {0: _FAR, FIRST_NEAR: _NEAR, 640: [_FITTING], 760: [_DENTED]}
+_REWORKED = look_alikes.reworked, 2, (140, 220)
+# From each number on: the kinds that take turns, and one in how many is kept from the inspector.
+_SERIES = {
+    0: (_FAR, 7),
+    FIRST_NEAR: (_NEAR, 4),
+    640: ([_FITTING], 4),
+    760: ([_DENTED], 4),
+    820: ([_REWORKED], 10),
+    1900: ([_MOULDED] * 4 + [_PACKET], 2),
+}
 _FILL = 0.78  # of the photo's side
+
+
+def series_of(number):
+    return _SERIES[max(first for first in _SERIES if first <= number)]
 
 
 def scan_shape(ware):
@@ -92,10 +105,11 @@ def main(folder, first, last):
         if (path := Path(folder, f"{number:05d}.pickle")).exists():
             continue
         rng = np.random.default_rng([77, number])
-        kinds = _KINDS[max(first for first in _KINDS if first <= number)]
+        kinds, _ = series_of(number)
         make, count, sides = kinds[number % len(kinds)]
         family = make(rng)
         members = np.resize(rng.permutation(len(family)), count)
+        members *= family[0].noun != "casting"  # the others are each one step from the first
         photos = [(k, *photograph(rng, family[k], int(rng.integers(*sides)))) for k in members]
         path.write_bytes(pickle.dumps((family[0].noun, list(map(scan_shape, family)), photos)))
 
