@@ -3,29 +3,28 @@ name: specrec
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
-  - beautifulsoup4>=4.12
-  - cachetools>=5.3
-  - cvxpy>=1.6
-  - filelock>=3.16
-  - h5py>=3.11
+  - python=3.14
+  - beautifulsoup4>=4.15
+  - h5py>=3.16
   - jinja2>=3.1
-  - matplotlib-base>=3.9
-  - numba>=0.61
-  - numpy>=2.0
+  - numba>=0.68
+  - numpy>=2.5
   - openpyxl>=3.1
-  - pandas>=2.2
-  - pillow>=11.3
-  - psutil>=5.9
-  - pydantic>=2.8
-  - pyyaml>=6
-  - scipy>=1.15
-  - tifffile>=2024.8
-  # The segmenter, for photos without a mask or a plain backdrop.
-  - huggingface_hub>=0.34
-  - pytorch-cpu>=2.9
-  - transformers>=4.57
+  - psutil>=7.2
+  - pydantic>=2.14
+  - pytorch-cpu>=2.14 # the segmenter's, without the 3 GB of CUDA that pip brings
+  - pyyaml>=6.0
+  - scipy>=1.18
   - pip
-  - pip:
-      - opencv-python-headless>=4.11 # conda-forge's build brings Qt and FFmpeg with it
-      - trimesh>=5.2 # conda-forge's is older
+  - pip: # conda-forge's builds are older, and its OpenCV brings Qt and FFmpeg with it
+      - cachetools>=8.0
+      - cvxpy>=1.10
+      - filelock>=4.7
+      - huggingface-hub>=2.9
+      - matplotlib>=3.11
+      - opencv-python-headless>=5.1
+      - pandas>=3.1
+      - pillow>=13.1
+      - tifffile>=2027.1
+      - transformers>=5.27
+      - trimesh>=5.2

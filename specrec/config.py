@@ -120,7 +120,7 @@ class Config(Section):
         return given
 
     @model_validator(mode="after")
-    def _check_methods(self) -> "Config":
+    def _check_methods(self) -> Config:
         named = [*self.methods, *self.settings]
         if others := [name for name in named if name not in METHODS and ":" not in name]:
             _refuse_unknown("method", others, method_names())
@@ -131,7 +131,7 @@ class Config(Section):
                 self.variants(name)
         return self
 
-    def with_absolute_paths(self) -> "Config":
+    def with_absolute_paths(self) -> Config:
         """The same, for a process in another working directory."""
         roles = {role: absolute(path) for role, path in self.paper.datasets.items()}
         datasets = [absolute(path) for path in self.datasets]

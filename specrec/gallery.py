@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate
 
 import numpy as np
 
@@ -28,19 +28,14 @@ if TYPE_CHECKING:  # a rig's gallery does not wait for the pose code
     from specrec.pose.aligner import Aligner
     from specrec.recognition.proposals import Proposal, Proposer
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def _following_reruns(
-    call: Callable[Concatenate["Gallery", Arguments], Result],
-) -> Callable[Concatenate["Gallery", Arguments], Result]:
+def _following_reruns[**Arguments, Result](
+    call: Callable[Concatenate[Gallery, Arguments], Result],
+) -> Callable[Concatenate[Gallery, Arguments], Result]:
     """If a run has replaced the gallery's files, answer from the new ones."""
 
     @wraps(call)
-    def following(
-        gallery: "Gallery", /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Result:
+    def following(gallery: Gallery, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
             return call(gallery, *args, **kwargs)
         except OSError:
@@ -231,7 +226,7 @@ class Gallery:
         except InputError as error:
             raise InputError(f"{file.path}: {error}") from error
 
-    def _propose(self, picture: Picture, *, everything: bool = False) -> "Proposal":
+    def _propose(self, picture: Picture, *, everything: bool = False) -> Proposal:
         if self._proposer is None:
             from specrec.recognition.proposals import Proposer
 
@@ -240,7 +235,7 @@ class Gallery:
             )
         return self._proposer.propose(picture, everything=everything)
 
-    def _align(self) -> "Aligner":
+    def _align(self) -> Aligner:
         if self._aligner is None:
             from specrec.store.aligners import open_aligner
 

@@ -58,7 +58,7 @@ class Camera(NamedTuple):
     def matrix(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
-    def resized(self, corner: Any, zoom: Any) -> "Camera":
+    def resized(self, corner: Any, zoom: Any) -> Camera:
         """The camera of a crop from an (x, y) corner, with `zoom` (x, y) times as many pixels."""
         (left, top), (across, down) = corner, zoom
         cx, cy = (self.cx - left + 0.5) * across - 0.5, (self.cy - top + 0.5) * down - 0.5
@@ -176,7 +176,7 @@ class Photos:
     def __len__(self) -> int:
         return len(self.radiance)
 
-    def __getitem__(self, index: int | slice | Array) -> "Photos":
+    def __getitem__(self, index: int | slice | Array) -> Photos:
         """Select photos. An integer gives a batch of one."""
         if isinstance(index, int | np.integer):
             if not 0 <= index < len(self):
@@ -186,7 +186,7 @@ class Photos:
         return Photos(*chosen)
 
     @staticmethod
-    def join(batches: Sequence["Photos"]) -> "Photos":
+    def join(batches: Sequence[Photos]) -> Photos:
         columns = zip(*(vars(batch).values() for batch in batches), strict=True)
         joined: Any = (
             None if any(part is None for part in each) else np.concatenate(each) for each in columns

@@ -63,7 +63,7 @@ def _turned(rng):
 
     def made(sizes, sides):
         starts = np.cumsum(sizes[1]) - sizes[1] - sizes[1].sum() / 2
-        sections = map(section, kinds, *sizes)
+        sections = map(section, kinds, *sizes, strict=True)
         body = reduce(add, (s.translate((0, 0, z)) for s, z in zip(sections, starts, strict=True)))
         return body - _rod(bore, -3, 3, sides)
 
@@ -83,9 +83,9 @@ def _linked(rng):
         eyes, pads, holes = (
             reduce(add, (rod.translate((x, 0, 0)) for rod, x in zip(rods, ends, strict=True)))
             for rods in (
-                map(_rod, radii, (0, 0), heights),
-                map(_rod, radii, (0, 0), (web, web)),
-                map(_rod, bores, (-1, -1), (2, 2), sides),
+                map(_rod, radii, (0, 0), heights, strict=True),
+                map(_rod, radii, (0, 0), (web, web), strict=True),
+                map(_rod, bores, (-1, -1), (2, 2), sides, strict=True),
             )
         )
         foot = _block(2.4, web, 0, heights.min()).translate((0, 0.8 * radii.min(), 0))

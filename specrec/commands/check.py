@@ -1,6 +1,7 @@
 """specrec check"""
 
 from argparse import Namespace
+from itertools import batched
 from pathlib import Path
 
 from specrec.config import Config, parse_config, read_config
@@ -40,9 +41,9 @@ def _check_and_draw(source: Path, folder: Path) -> tuple[Dataset, list[Problem]]
     check_outside([source], [folder])
     rows: list[ScanRow] = []
     checked = check_dataset(source, lambda name, shape: rows.append(scan_row(name, shape)))
-    for start in range(0, len(rows), ROWS):
-        path = unused_path(folder, f"scans-{start // ROWS + 1:03}", ".png")
-        draw_contact_sheet(rows[start : start + ROWS]).savefig(path)
+    for number, sheet in enumerate(batched(rows, ROWS, strict=False), 1):
+        path = unused_path(folder, f"scans-{number:03}", ".png")
+        draw_contact_sheet(sheet).savefig(path)
         print(f"Drew {path}")
     return checked
 

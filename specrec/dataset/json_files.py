@@ -1,7 +1,6 @@
 """JSON files of a known shape."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -9,10 +8,8 @@ from specrec.dataset.cells import UnreadableError, read_text
 from specrec.dataset.listing import Listing
 from specrec.dataset.paths import shown
 
-Content = TypeVar("Content")
 
-
-def read_json(listing: Listing, path: Path, shape: TypeAdapter[Content]) -> Content | None:
+def read_json[Content](listing: Listing, path: Path, shape: TypeAdapter[Content]) -> Content | None:
     """None if there is no such file, or once its first fault has been reported."""
     if not path.is_file():
         return None

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -26,8 +25,6 @@ COLUMNS = ("photo", "object", "reference", "mask", "true_r", "true_t", *NUMERIC)
 
 _MAX_SUGGESTIONS = 200  # each searches all the names
 _ROTATION_ERROR = 0.05  # published poses are rounded, and some are slightly scaled
-
-Hint = TypeVar("Hint")
 
 
 def read_photos(listing: Listing, sheet: Sheet) -> None:
@@ -80,7 +77,7 @@ def _query_name(photo: str, box: Box | None, mask: str) -> str:
     return photo + "".join(f" [{part}]" for part in parts if part)
 
 
-def _read_hint(
+def _read_hint[Hint](
     sheet: Sheet,
     columns: Sequence[str],
     cells: Sequence[str],
@@ -88,7 +85,7 @@ def _read_hint(
 ) -> Hint | None:
     if not any(cells) or all(map(is_blank, cells)):
         return None
-    return check(list(map(sheet.number, columns, cells)))
+    return check(list(map(sheet.number, columns, cells, strict=True)))
 
 
 def _read_light(sheet: Sheet, row: int, cells: list[str]) -> tuple[float, float, float] | None:

@@ -66,7 +66,7 @@ class Sheet:
     ) -> list[float | None] | None:
         """Each cell's value, None where it is empty. If one is no number: a report, and None."""
         try:
-            return list(map(self.number, columns, cells))
+            return list(map(self.number, columns, cells, strict=True))
         except CellError as error:
             self.report(row, error.problem, error.remedy)
             return None

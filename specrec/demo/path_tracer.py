@@ -195,7 +195,7 @@ def read_panorama(path: Path) -> Array:
     return image[..., ::-1]
 
 
-def mean_radiance(panorama: Array) -> Array:
+def mean_radiance(panorama: Array) -> float:
     latitude = np.linspace(0, np.pi, len(panorama))
     return np.average(panorama.mean(axis=(1, 2)), weights=np.sin(latitude))
 

@@ -33,7 +33,7 @@ class Viewpoint:
     distance: float = np.inf  # from the camera to the object's centre
 
     @staticmethod
-    def rig(size: int) -> "Viewpoint":
+    def rig(size: int) -> Viewpoint:
         return Viewpoint(size, size, FIELD / size)
 
     def placement(self) -> Array:

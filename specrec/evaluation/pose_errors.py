@@ -29,7 +29,7 @@ class ErrorModel:
     symmetries: Array  # (s, 4, 4), the identity included
 
     @staticmethod
-    def of(points: Array, info: ModelInfo | None = None) -> "ErrorModel":
+    def of(points: Array, info: ModelInfo | None = None) -> ErrorModel:
         info, points = info or ModelInfo(), np.asarray(points, float)
         return ErrorModel(points, info.diameter or diameter(points), symmetries(info))
 

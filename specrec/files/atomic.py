@@ -39,7 +39,7 @@ def read_record(path: Path) -> dict[str, Any]:
     """A JSON record that can be made again: empty if it is absent or damaged."""
     try:
         record = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
     return record if isinstance(record, dict) else {}
 

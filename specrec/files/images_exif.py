@@ -6,6 +6,7 @@ import struct
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import IFD, Base
@@ -18,14 +19,26 @@ _HEAD_BYTES = 1 << 20
 _ODD_METADATA = (SyntaxError, ValueError, TypeError, KeyError, ZeroDivisionError, struct.error)
 
 
-def parse_exif(data: bytes | None) -> Image.Exif:
+type Tags = dict[int, Any]
+
+
+def tags_of(exif: Image.Exif) -> Tags:
+    """Pillow reads values only when they are asked for, so their file must still be open."""
+    tags: Tags = {}
+    with suppress(*_ODD_METADATA), warnings.catch_warnings(action="ignore"):
+        tags |= exif
+        tags |= exif.get_ifd(IFD.Exif)
+    return tags
+
+
+def parse_exif(data: bytes | None) -> Tags:
     exif = Image.Exif()
     with suppress(*_ODD_METADATA), warnings.catch_warnings(action="ignore"):
         exif.load(data or b"")
-    return exif
+    return tags_of(exif)
 
 
-def file_exif(path: Path) -> Image.Exif:
+def file_exif(path: Path) -> Tags:
     """The EXIF of a TIFF or camera RAW file."""
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         head = file.read(_HEAD_BYTES)
@@ -34,19 +47,17 @@ def file_exif(path: Path) -> Image.Exif:
             with suppress(*_ODD_METADATA):
                 file.seek(0)
                 exif.load_from_fp(file)
-                exif.get_ifd(IFD.Exif)  # while the file is open
-                return exif
+                return tags_of(exif)
     if head[:2] in (b"II", b"MM"):  # ORF and RW2 are TIFF with a number of their own
         return parse_exif((b"II*\0" if head[:2] == b"II" else b"MM\0*") + head[4:])
     inner = re.search(rb"(?:CMT2|Exif\0\0)(?=II|MM)", head)  # CR3's box, or RAF's preview
     return parse_exif(head[inner.end() :] if inner else None)
 
 
-def focal_length(exif: Image.Exif, size: tuple[int, int]) -> float | None:
+def focal_length(tags: Tags, size: tuple[int, int]) -> float | None:
     """In pixels of an image of this size, which may have been reduced since it was taken."""
     diagonal = math.hypot(*size)
-    with suppress(*_ODD_METADATA), warnings.catch_warnings(action="ignore"):
-        tags = {**exif, **exif.get_ifd(IFD.Exif)}
+    with suppress(*_ODD_METADATA):
         if equivalent := tags.get(Base.FocalLengthIn35mmFilm):
             focal = float(equivalent) * diagonal / _FILM_DIAGONAL
         else:

@@ -18,7 +18,7 @@ from PIL.ExifTags import Base
 
 from specrec.errors import InputError, require
 from specrec.files.images_colour import CodePoints
-from specrec.files.images_exif import file_exif, focal_length, parse_exif
+from specrec.files.images_exif import file_exif, focal_length, parse_exif, tags_of
 from specrec.files.images_open import OpenImage
 from specrec.files.images_pillow import (
     declared_profile,
@@ -67,7 +67,7 @@ def _open_common(path: Path) -> Iterator[OpenImage]:
             orientation=exif.get(Base.Orientation, 1),
             profile=_coded_profile(path, image) or declared_profile(image),
             lossy=image.format not in ("PNG", "BMP"),
-            focal=focal_length(exif, size),
+            focal=focal_length(tags_of(exif), size),
             reductions=(2, 4, 8) if jpeg else (),
             unreduced_bytes=jpeg * max(pillow_bytes(image), jpeg_bytes + 3),
         )
@@ -147,7 +147,9 @@ def _open_exr(path: Path) -> Iterator[OpenImage]:
         whole = np.zeros((*size, *pixels.shape[2:]), pixels.dtype)
         low = np.maximum(shown[0], stored[0])
         high = np.maximum(np.minimum(shown[1], stored[1]) + 1, low)
-        into, out_of = (tuple(map(slice, low - at, high - at)) for at in (shown[0], stored[0]))
+        into, out_of = (
+            tuple(map(slice, low - at, high - at, strict=True)) for at in (shown[0], stored[0])
+        )
         whole[into] = pixels[out_of]
         return whole
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from specrec.scene import Material, Registration
 
@@ -58,10 +58,9 @@ class ScanFile:
     side_files: tuple[Path, ...] = ()  # the materials and textures that it names
 
 
-Record = TypeVar("Record", Options, PhotoFile, ScanFile)
-
-
-def restore(kind: type[Record], fields: dict[str, Any]) -> Record:
+def restore[Record: (Options, PhotoFile, ScanFile)](
+    kind: type[Record], fields: dict[str, Any]
+) -> Record:
     """Undo what JSON did to a record's paths and tuples."""
 
     def typed(value: Any) -> Any:

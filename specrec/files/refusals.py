@@ -39,7 +39,7 @@ def refusing_bad_file(path: Path) -> Iterator[None]:
         if path.stat().st_size == 0:
             raise InputError("the file is empty. Copy it again from its source")
         yield
-    except (InputError, MissingLibraryError, ImportError):
+    except InputError, MissingLibraryError, ImportError:
         raise
     except FileNotFoundError as error:
         raise InputError("the file does not exist. Restore it, or correct its path") from error

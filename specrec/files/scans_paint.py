@@ -50,7 +50,7 @@ def read_paint(
     points = np.concatenate(
         [_blend(part.vertices[at.vertex], at) for part, at in zip(parts, samples, strict=True)]
     )
-    columns = zip(*map(_look_up, parts, samples), strict=True)
+    columns = zip(*map(_look_up, parts, samples, strict=True), strict=True)
     albedo, tint, uv, used = map(np.concatenate, columns)
     offsets = np.cumsum([0, *(len(part.materials) for part in parts)])[:-1]
     used += np.repeat(offsets, [len(at.weights) for at in samples])

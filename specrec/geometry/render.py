@@ -25,7 +25,7 @@ class Raster:
     height: Array  # (H, W): pixels towards the camera from the mesh's origin
     albedo: Array | None  # (H, W, 3), if the mesh has one
 
-    def surface(self, behind: "Raster | None" = None) -> Surface:
+    def surface(self, behind: Raster | None = None) -> Surface:
         """The pixels that are mostly covered. `behind` holds the last surface along each ray."""
         mask = self.coverage > 0.5
         back = None if behind is None else behind.normals * mask[..., None]

@@ -59,7 +59,7 @@ def drop_strays(vertices: Array, faces: Array) -> Array:
     offsets = vertices - mean_by(parts, vertices)[parts]
     radii = np.sqrt(np.bincount(parts, dot(offsets, offsets), len(counts)) / np.maximum(counts, 1))
     # A far-flung triangle is large too, but a solid has more corners.
-    solid = counts >= min(8, counts.max())
+    solid = counts >= min(8, int(counts.max()))
     areas = np.bincount(face_parts, face_areas(vertices, faces), len(counts))
     keep = solid & (radii >= _MINOR_PART * radii[np.where(solid, areas, -1).argmax()])
     doubtful = np.flatnonzero(~keep[parts] & (counts[parts] > 1))

@@ -21,7 +21,7 @@ class Scores:
     is_bound: Array  # (photos, objects) bool: the score is only known to be at least this
 
     @staticmethod
-    def exact(values: Array) -> "Scores":
+    def exact(values: Array) -> Scores:
         return Scores(np.asarray(values, np.float64), np.zeros(values.shape, bool))
 
 

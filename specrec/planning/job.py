@@ -39,7 +39,7 @@ class Job:
         return json.dumps(self, default=lambda x: str(x) if isinstance(x, Path) else vars(x))
 
     @staticmethod
-    def read(path: Path) -> "Job":
+    def read(path: Path) -> Job:
         return Job(**json.loads(path.read_bytes()))
 
 

@@ -45,5 +45,5 @@ def mark(path: Path) -> str | None:
         with path.open("rb") as file:
             content = file.read(_HEAD_BYTES if path.suffix == ".h5" else -1)
         return f"{path.stat().st_size} {hashlib.sha256(content).hexdigest()[:32]}"
-    except (FileNotFoundError, IsADirectoryError):
+    except FileNotFoundError, IsADirectoryError:
         return None

@@ -25,7 +25,7 @@ def against_backdrop(radiance: Array, left: int = 0, top: int = 0) -> list[Regio
     small = _reduced(radiance)
     if min(small.shape[:2]) < 8:
         return []
-    wide, narrow = map(_main_parts, _distances_from_backdrop(small), _CONTRASTS)
+    wide, narrow = map(_main_parts, _distances_from_backdrop(small), _CONTRASTS, strict=True)
     weights: list[Array] = []
     for weight in (wide, narrow, _with_dark_side(wide, narrow, small)):
         is_new = not weights or abs(weight - weights[-1]).sum() > _LEAST_DIFFERENCE * weight.sum()

@@ -24,7 +24,7 @@ class Claim:
     shown: Array  # those of them in which it is seen
     is_swept: bool = False  # it was found on the table, and is yet to be measured in full
 
-    def raised(self, gain: float) -> "Claim":
+    def raised(self, gain: float) -> Claim:
         return replace(self, odds=self.odds + gain)
 
     def stance(self, stock: Stock) -> Stance:

@@ -51,7 +51,7 @@ class Cues:
         size, flags = self.mask.shape[::-1], cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(mask.view(np.uint8), self.to_picture, size, flags=flags) > 0
 
-    def behind(self, others: Array) -> "Cues":
+    def behind(self, others: Array) -> Cues:
         """With the object perhaps behind what is true in an (h, w) image."""
         hidden = np.maximum(self.hidden, others & (self.mask == 0))
         rim = (self.distance > 0) & (self.distance < 1.5)

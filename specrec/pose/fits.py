@@ -16,7 +16,7 @@ class Fits:
     evidence: Array  # (n,) higher is better
 
     @staticmethod
-    def starting(objects: Array, rotations: Array, translations: Array, focal: float) -> "Fits":
+    def starting(objects: Array, rotations: Array, translations: Array, focal: float) -> Fits:
         count = len(objects)
         poses = np.column_stack([rotations.reshape(-1, 9), translations, np.full(count, focal)])
         return Fits(objects, poses, np.zeros((count, 0)), np.zeros(count))
@@ -37,15 +37,15 @@ class Fits:
     def __len__(self) -> int:
         return len(self.objects)
 
-    def __getitem__(self, rows: Array | slice) -> "Fits":
+    def __getitem__(self, rows: Array | slice) -> Fits:
         return Fits(*(column[rows] for column in vars(self).values()))
 
-    def __add__(self, other: "Fits") -> "Fits":
+    def __add__(self, other: Fits) -> Fits:
         return Fits(
             *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
-    def best(self, count: int, *, each: int, apart: float = 0.0, within: float = np.inf) -> "Fits":
+    def best(self, count: int, *, each: int, apart: float = 0.0, within: float = np.inf) -> Fits:
         """The best rows, in order, with evidence `within` that of the first.
 
         An object has at most `each`, whose rotations are `apart` degrees from one another.

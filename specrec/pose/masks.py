@@ -59,4 +59,4 @@ def regions_of(
 def _main_parts(mask: Array) -> Array:
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     areas = statistics[:, cv2.CC_STAT_AREA]
-    return mask & (areas >= 0.05 * areas[1:].max(initial=0))[labels]
+    return mask & np.isin(labels, np.flatnonzero(areas >= 0.05 * areas[1:].max(initial=0)))

@@ -76,7 +76,7 @@ class Sight:
         shape: tuple[int, int],
         *,
         glass: bool,
-    ) -> "Sight":
+    ) -> Sight:
         view = rotation, translation, camera
         behind = render_posed(mesh, *view, shape, last=True) if glass else None
         return Sight(render_posed(mesh, *view, shape), behind, *view)

@@ -140,7 +140,7 @@ def _missing(
     odds = np.max([np.full(len(counts), -np.inf), *unexplained], axis=0)
     order = np.argsort(-odds, kind="stable")
     if np.isinf(counts).any():
-        left = (order.argsort() < _SWEPT) & np.isfinite(odds)
+        left: Array = (order.argsort() < _SWEPT) & np.isfinite(odds)
     else:
         left = counts - np.bincount([c.fits.objects[0] for c in settled], minlength=len(counts))
     return {k: int(left[k]) for k in order.tolist() if left[k] and len(stock.sides(k))}

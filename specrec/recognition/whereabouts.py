@@ -17,7 +17,7 @@ class Whereabouts:
     t: Array  # (3,)
 
     @staticmethod
-    def nowhere() -> "Whereabouts":
+    def nowhere() -> Whereabouts:
         return Whereabouts(*(np.full(shape, np.nan) for shape in (4, 4, (3, 3), 3)))
 
 

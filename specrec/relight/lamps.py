@@ -79,8 +79,8 @@ def fit_lamps(samples: Readings, finishes: Sequence[Array], *, most: int) -> Arr
 
 
 class _Start(NamedTuple):
-    best: "_Point"
-    problem: "_Problem"
+    best: _Point
+    problem: _Problem
     finish: Array
     candidates: Array  # (k, 5) lamps that may be added
     images: Array  # (k, n) under each

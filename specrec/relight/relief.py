@@ -28,7 +28,7 @@ def without_relief(normals: Array, pixels: Array, grid: tuple[int, ...]) -> Arra
     image[:2, pixels], image[2, pixels] = normals[:2], 1
     image = image.reshape(3, *grid)
     rest = min(_off_lines(image), _off_lines(image.mT).mT, key=lambda each: np.abs(each).sum())
-    size = cv2.GaussianBlur(np.square(rest).sum(axis=0), (0, 0), _NEARBY * max(grid))
+    size: Array = cv2.GaussianBlur(np.square(rest).sum(axis=0), (0, 0), _NEARBY * max(grid))
     size /= max(_SLIGHT**2, _OUTLYING**2 * np.median(size.ravel()[pixels]))
     across = normals[:2] - (rest / (1 + np.square(np.square(size)))).reshape(2, -1)[:, pixels]
     return np.vstack([across, np.sqrt(np.maximum(1 - np.square(across).sum(axis=0), 1e-4))])

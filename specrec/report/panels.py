@@ -47,7 +47,7 @@ def compose_panels(fits: Sequence[Evidence]) -> dict[str, list[Array | None]]:
     limit = white_level(np.abs([fit.explanation.residual for fit in fits]))
     rolls = list(map(_roll, fits))
     masks = (fit.surface.mask.astype(np.uint8) for fit in fits)
-    window = _window(list(map(_turned, masks, rolls)))
+    window = _window(list(map(_turned, masks, rolls, strict=True)))
     rows = [_panels(fit, roll, window, white, limit) for fit, roll in zip(fits, rolls, strict=True)]
     shown = (title for title in TITLES if any(title in row for row in rows))
     return {title: [row.get(title) for row in rows] for title in shown}

@@ -41,7 +41,7 @@ def run(task: Task) -> None:
 class _Placer:
     """Reads and aligns the pictures of one object."""
 
-    def __init__(self, task: Task, shape: Shape, proposer: "Proposer | None") -> None:
+    def __init__(self, task: Task, shape: Shape, proposer: Proposer | None) -> None:
         self._task, self._proposer = task, proposer
         self._outline = None if proposer else shape.surface.mask
         self.search: dict[str, Array] = {}

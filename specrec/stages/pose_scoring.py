@@ -69,14 +69,14 @@ class PoseScoring:
                 self.unrelated.add(path.name)
             yield path.stem, self._rates(estimates, references)
 
-    def _rates(self, estimates: "Estimates", references: Collection[str]) -> dict[str, float]:
+    def _rates(self, estimates: Estimates, references: Collection[str]) -> dict[str, float]:
         from specrec.evaluation.pose_tables import pose_rates
 
         truths = {name: truth for name, truth in self._truths.items() if name not in references}
         return pose_rates(estimates, truths, self._models, detects=self._finds_all)
 
     @cached_property
-    def _truths(self) -> dict[str, "Truth"]:
+    def _truths(self) -> dict[str, Truth]:
         from specrec.dataset.model import Instance
         from specrec.evaluation.pose_tables import Truth
         from specrec.files.images import image_size
@@ -91,7 +91,7 @@ class PoseScoring:
         }
 
     @cached_property
-    def _models(self) -> dict[str, "ErrorModel"]:
+    def _models(self) -> dict[str, ErrorModel]:
         """A depth or normal map has no axes of its own, and so no model."""
         from specrec.dataset.model import ModelInfo
         from specrec.evaluation.pose_errors import ErrorModel

@@ -29,7 +29,7 @@ class Task:
         return self.job.settings
 
     @property
-    def options(self) -> "Options":
+    def options(self) -> Options:
         from specrec.files.records import Options, restore
 
         return restore(Options, self.settings["options"])
@@ -56,7 +56,7 @@ class Task:
         return str(path.relative_to(self.results))
 
     @contextmanager
-    def create(self) -> Iterator["h5py.File"]:
+    def create(self) -> Iterator[h5py.File]:
         """The job's first output, as HDF5 that says how it was made."""
         from specrec.store.hdf5 import create_file
 

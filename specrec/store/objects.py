@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import h5py
 import numpy as np
@@ -21,12 +21,11 @@ from specrec.store.hdf5 import (
     write_packed,
 )
 
-Value = TypeVar("Value")
 Files = Mapping[Path, Container[str]]
 """Files, each with the names in it to ignore."""
 
 
-class Stored(Mapping[str, Value]):
+class Stored[Value](Mapping[str, Value]):
     """What some files hold for each object, read when it is asked for."""
 
     def __init__(self, paths: Files, read: Callable[[h5py.Group], Value]) -> None:

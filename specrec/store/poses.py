@@ -48,7 +48,7 @@ def read_queries(path: Path) -> list[Query]:
         rows = pairs.pop("photo")
         for pair, name in enumerate(read_names(file, "object")):
             poses[rows[pair]][name] = Pose(**{key: column[pair] for key, column in pairs.items()})
-    return list(map(Query, photos, poses, advice))
+    return list(map(Query, photos, poses, advice, strict=True))
 
 
 def read_poses_of(paths: Sequence[Path], photo: str, name: str) -> dict[str, Pose]:

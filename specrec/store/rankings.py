@@ -43,7 +43,7 @@ class StoredRankings:
     R: Array
     t: Array
 
-    def without(self, photos: Collection[str]) -> "StoredRankings":
+    def without(self, photos: Collection[str]) -> StoredRankings:
         if not photos:
             return self
         rows = [row for row, photo in enumerate(self.photos) if photo not in photos]

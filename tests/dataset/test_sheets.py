@@ -87,7 +87,7 @@ def test_names_and_paths_stay_as_typed(load):
     paths = [f'photos/{{{index}}} d\'é "x"; y.png' for index in range(len(names))]
     dataset = load(
         objects="object,scan\n" + "".join(f"{name},scans/jug.ply\n" for name in names),
-        photos="photo,object\n" + "".join(map("{},{}\n".format, paths, names)),
+        photos="photo,object\n" + "".join(map("{},{}\n".format, paths, names, strict=True)),
         files=paths,
     )
     assert dataset.problems == ()

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 RINGS = 8
 
 
-def ring_profile(excess: Array, disks: "Disks") -> Array:
+def ring_profile(excess: Array, disks: Disks) -> Array:
     """Replace each of the disks' (k,) values by the mean of its ring. Rings are equally wide."""
     rings = disks.photos * RINGS + np.minimum(disks.reach * RINGS, RINGS - 1).astype(np.intp)
     means = np.bincount(rings, excess) / np.maximum(np.bincount(rings), 1)
     return means.astype(excess.dtype)[rings]
 
 
-def monotone_profile(excess: Array, disks: "Disks") -> Array:
+def monotone_profile(excess: Array, disks: Disks) -> Array:
     """The closest profile to the disks' (k,) values that never rises away from the peak."""
     from scipy.optimize import isotonic_regression  # slow to import, and rings are the default
 

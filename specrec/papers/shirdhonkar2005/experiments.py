@@ -40,7 +40,7 @@ class Scenario:
     mirror: float
     image: Array  # (pixels,)
 
-    def uniform(self) -> "Scenario":
+    def uniform(self) -> Scenario:
         """The wrong model: the same shape and gloss, without its pattern."""
         return replace(self, albedo=np.full_like(self.albedo, self.albedo.mean()))
 

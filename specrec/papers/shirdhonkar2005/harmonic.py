@@ -1,5 +1,6 @@
 """What the methods of Shirdhonkar and Jacobs share: the model, and equation 1 as a score."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -144,7 +145,7 @@ class _Frames:
     """Photos as rows of grey pixels. Clipped and unseen pixels are hidden from the fit."""
 
     def __init__(self, photos: Photos) -> None:
-        shape = (len(photos), np.prod(photos.valid.shape[1:]))
+        shape = (len(photos), math.prod(photos.valid.shape[1:]))
         self.unseen = ~photos.valid.reshape(shape)
         self.hidden = self.unseen | photos.clipped.reshape(shape)
         grey = photos.grey()

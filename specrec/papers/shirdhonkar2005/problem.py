@@ -30,7 +30,7 @@ class Solution(NamedTuple):
     def certified(self) -> Array:
         return self.residual - self.lower_bound <= TOLERANCE
 
-    def improve(self, images: Array, other: "Solution") -> None:
+    def improve(self, images: Array, other: Solution) -> None:
         """Keep the better lighting and the better bound, given `other` for these images."""
         better = other.residual < self.residual[images]
         self.coefficients[images[better]] = other.coefficients[better]
@@ -46,7 +46,7 @@ class Reduced(NamedTuple):
     floors: Array  # (q,): the unconstrained residual
 
     @staticmethod
-    def from_images(basis: Array, images: Array) -> "Reduced":
+    def from_images(basis: Array, images: Array) -> Reduced:
         """By SVD, which takes any basis. Directions at the level of rounding are dropped."""
         left, values, right = np.linalg.svd(basis, full_matrices=False)
         rank = np.count_nonzero(values > values[0] * max(basis.shape) * np.finfo(float).eps)
@@ -75,7 +75,7 @@ class NormalEquations(NamedTuple):
     gram: Array  # (k, k), positive definite
     correlations: Array  # (q, k)
 
-    def select(self, images: Array) -> "NormalEquations":
+    def select(self, images: Array) -> NormalEquations:
         return NormalEquations(self.gram, self.correlations[images])
 
     def unconstrained(self) -> Solution:

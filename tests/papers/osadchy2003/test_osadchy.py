@@ -55,7 +55,7 @@ def test_highlights_tell_apart_objects_of_one_colour():
 
 @pytest.mark.parametrize("lamp", [0, 50])
 def test_glasses_are_told_apart_even_with_a_lamp_in_the_backdrop(lamp):
-    images = np.array(list(map(planted.glass_photo, SURFACES, LIGHTS)))
+    images = np.array(list(map(planted.glass_photo, SURFACES, LIGHTS, strict=True)))
     images[:, :3, :3] = lamp
     found = scores("glass", map(GalleryObject, SURFACES), photos_of(images, LIGHTS))
     np.testing.assert_array_equal(found.argmin(axis=1), np.arange(4))
