@@ -18,14 +18,14 @@ import numpy as np
 from specrec.dataset.load import load_dataset
 from specrec.dataset.model import Dataset, PhotoRow
 from specrec.dataset.models_info import MODELS_INFO, models_info_entry
-from specrec.demo.handheld import Hint, loose_box, pose_cells
+from specrec.demo.handheld import Given, loose_box, pose_cells
 from specrec.demo.writer import DatasetWriter
 from specrec.errors import InputError
 from specrec.files.hints import CAMERA_COLUMNS
 from specrec.files.images import image_size
 
 
-def write_sheets(dataset: Dataset, folder: Path, given: Collection[Hint], visible: float) -> int:
+def write_sheets(dataset: Dataset, folder: Path, given: Collection[Given], visible: float) -> int:
     """Returns the number of queries."""
     if errors := [str(each) for each in dataset.problems if each.severity == "error"]:
         raise InputError("\n".join(errors))
@@ -46,7 +46,7 @@ def write_sheets(dataset: Dataset, folder: Path, given: Collection[Hint], visibl
     return len(rows)
 
 
-def queries(photo: PhotoRow, given: Collection[Hint], visible: float) -> Iterator[dict[str, Any]]:
+def queries(photo: PhotoRow, given: Collection[Given], visible: float) -> Iterator[dict[str, Any]]:
     instances, path = photo.truth or (), photo.file.path
     if photo.bop is None or (len(instances) > 1 and "box" not in given and "mask" not in given):
         return
@@ -77,7 +77,7 @@ def main() -> None:
     )
     parser.add_argument("bop", type=Path)
     parser.add_argument("folder", type=Path, help="a new or empty folder")
-    parser.add_argument("--given", nargs="*", choices=get_args(Hint), default=[])
+    parser.add_argument("--given", nargs="*", choices=get_args(Given), default=[])
     parser.add_argument("--min-visibility", type=float, default=0.0, help="from 0 to 1")
     asked = parser.parse_args()
     try:
