@@ -33,15 +33,36 @@ def plate(holes):
     solid = kinds.cube((2, 1.3, 0.3), center=True) + kinds.cylinder(0.6, 0.25, 0.25, 48)
     for x, y in HOLES[:holes]:
         solid -= kinds.cylinder(2, 0.15, 0.15, 32, center=True).translate((x, y, 0))
+    return mesh_of(solid)
+
+
+def flange():
+    """Only its keyway tells its six turns apart."""
+    kinds = parts.modeller().Manifold
+
+    def rod(height, radius):
+        return kinds.cylinder(height, radius, radius, 48, center=True)
+
+    solid = rod(0.25, 1) + rod(0.5, 0.5).translate((0, 0, 0.2)) - rod(2, 0.28)
+    solid -= kinds.cube((0.42, 0.16, 2)).translate((0, -0.08, -1))
+    for turn in range(0, 360, 60):
+        solid -= rod(2, 0.1).translate((0.76, 0, 0)).rotate((0, 0, turn))
+    return mesh_of(solid)
+
+
+def mesh_of(solid):
     vertices, faces, normals = solids.shaded_triangles(solid)
     return trimesh.Trimesh(vertices, faces, vertex_normals=normals, process=False)
 
 
 @cache
 def enrolled(holes, size=1.0):
-    mesh, staging = plate(holes), Staging(128, any_side=True)
+    return enrol(plate(holes), size)
+
+
+def enrol(mesh, size=1.0):
     vertices, faces = size * mesh.vertices, mesh.faces.astype("i4")
-    shape = shape_from_mesh(vertices, faces, np.zeros((0, 3)), staging)
+    shape = shape_from_mesh(vertices, faces, np.zeros((0, 3)), Staging(128, any_side=True))
     return shape, enrol_shape(shape, "auto")
 
 
@@ -88,6 +109,21 @@ def test_one_shape_in_two_sizes_is_ambiguous_and_the_reason_names_the_other():
     found = verdict(2, {"small": enrolled(2), "large": enrolled(2, 2.54)})
     assert found.label == "ambiguous" and found.confidence < 0.75
     assert "small" in found.reason or "large" in found.reason
+
+
+def test_a_second_look_finds_the_keyway_when_a_near_symmetry_has_won(monkeypatch):
+    thing = Placed(flange(), (2.6, 0.5, 0.3))
+    aligner = aligner_of({"flange": enrol(thing.mesh)})[1]
+    finder, refine = aligner._finder, aligner._finder._refine
+
+    def losing_the_true_turn_once(cues, fits, *rest, **named):
+        monkeypatch.undo()
+        is_wrong = np.array([thing.degrees(each) > 30 for each in fits.rotations])
+        return refine(cues, fits[is_wrong], *rest, **named)
+
+    monkeypatch.setattr(finder, "_refine", losing_the_true_turn_once)
+    cues = aligner._cues(picture_of(thing), thing.render(CAMERA, SIZE).coverage.round())
+    assert thing.degrees(finder.find([(cues, 0.0)], np.ones(1, bool))[1].rotations[0]) < 3
 
 
 def test_what_a_nearer_object_hides_costs_little():
