@@ -8,13 +8,14 @@ It uses those families of `photograph.py` that the inspector was not fitted to.
 import argparse
 from collections import deque
 from functools import cache, partial
+from itertools import batched
 from pathlib import Path
 
 import cv2
 import numpy as np
-from models import FEATURE_BOUNDS, RISES, cached, fit_logistic, fit_ranking, save
+from models import FEATURE_BOUNDS, FREE, RISES, UNUSED, cached, fit_logistic, fit_ranking, save
 from pairs import can_be_told, is_held_out, read_family, spoilt
-from verdicts import Compared, fit_verdicts
+from verdicts import Compared, fit_sameness, fit_verdicts
 
 from specrec.demo.handheld import loose_box
 from specrec.files.weights import DEFAULT_SEGMENTER
@@ -30,7 +31,13 @@ from specrec.scene import Enrolment, Picture
 
 FAMILIES = 9  # of one gallery
 # Many of these look-alikes differ by a few pixels of a poor photo, or only at the true pose.
-WRONGLY_MATCHED = 0.15
+WRONGLY_MATCHED = 0.16
+# Which of a standing's own measures each network may read. All are told the kind of scan.
+WAYS_TO_DIFFER = [
+    [UNUSED, RISES, UNUSED, UNUSED, UNUSED, UNUSED, FREE, FREE],  # by one feature
+    [UNUSED, UNUSED, RISES, RISES, UNUSED, FREE, FREE, FREE],  # by slight relief
+    [UNUSED, UNUSED, UNUSED, RISES, RISES, UNUSED, FREE, FREE],  # altogether
+]
 
 
 def search_gallery(paths):
@@ -120,15 +127,16 @@ def main():
     folder = parser.parse_args().folder
     paths = sorted(filter(is_held_out, folder.glob("*.pickle")))
     records = []
-    for first in range(0, len(paths), FAMILIES):
-        searches = partial(list, search_gallery(paths[first : first + FAMILIES]))
-        records += cached(paths[first].with_suffix(".records"), searches)
+    for gallery in batched(paths, FAMILIES, strict=False):
+        records += cached(
+            gallery[0].with_suffix(".records"), partial(list, search_gallery(gallery))
+        )
     judge.read_weights()["presence"]["final"] = fit_presence(records)
     save(judge.WEIGHTS_FILE, judge.read_weights())
     calibration.read_models()["ranks"] = fit_ranks(records)
-    fit_verdicts(
-        "any side", list(compared(records)), wrongly_matched=WRONGLY_MATCHED, sure=0.8, ridge=1.5
-    )
+    photos = list(compared(records))
+    same = fit_sameness(photos, WAYS_TO_DIFFER, rival=0.3, unlike=0.7, ridge=1.5)
+    fit_verdicts("any side", photos, same, wrongly_matched=WRONGLY_MATCHED, sure=0.8)
     save(calibration.WEIGHTS_FILE, calibration.read_models())
 
 

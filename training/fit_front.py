@@ -11,8 +11,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from models import cached, save
-from verdicts import Compared, fit_verdicts
+from models import FREE, RISES, cached, save
+from verdicts import Compared, fit_sameness, fit_verdicts
 
 from specrec.dataset.load import load_dataset
 from specrec.files.pictures import read_picture
@@ -98,7 +98,8 @@ def main(folder):
         for record in cached(each.with_suffix(".records"), partial(list, explain_gallery(each)))
     ]
     photos = [*compared(records), *chain(*map(explain_nothing, galleries))]
-    fit_verdicts("front", photos, wrongly_matched=0.04, sure=0.92, ridge=0.3)
+    same = fit_sameness(photos, [[RISES] * 4 + [FREE] * 5], rival=0.3, unlike=0.05, ridge=0.3)
+    fit_verdicts("front", photos, same, wrongly_matched=0.04, sure=0.92)
     save(calibration.WEIGHTS_FILE, calibration.read_models())
 
 

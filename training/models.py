@@ -6,9 +6,9 @@ import re
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp
 
-RISES, FALLS, FREE = (0, None), (None, 0), (None, None)
+RISES, FALLS, FREE, UNUSED = (0, None), (None, 0), (None, None), (0, 0)
 # Evidence must not fall as a cue of the search agrees better, whatever a small sample suggests.
 FEATURE_BOUNDS = [RISES, RISES, RISES, FALLS, RISES, FALLS, *[RISES] * 5, FREE, *[RISES, FALLS] * 3]
 
@@ -42,32 +42,42 @@ def fit_logistic(features, is_true, bounds, ridge, weights=1.0):
     return _minimise(cost, [*bounds, FREE])
 
 
-def fit_network(features, is_true, bounds, ridge, weights, hidden=8):
-    """One layer of tanh units, as `calibration.chance` reads it: a row for each, then the bias.
+def fit_networks(features, is_true, bounds, ridge, weights, hidden=8):
+    """A network for each list of `bounds`, so that the product of their chances is that of a yes.
 
+    Each is one layer of tanh units, as `calibration.chance` reads it: a row for each, then a bias.
     A unit's row is its weights, its bias and its worth, which is positive. So the result rises or
     falls with each feature as its bound says, however far it lies from the examples.
     """
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
     design = np.column_stack([(features - centre) / spread, np.ones(len(features))])
 
-    def cost(terms):
-        units, bias = terms[:-1].reshape(hidden, -1), terms[-1]
-        active = np.tanh(design @ units[:, :-1].T)
-        scores = active @ units[:, -1] + bias
-        misses = weights * (expit(scores) - is_true)
-        inner = (misses[:, None] * (1 - active**2) * units[:, -1]).T @ design
-        slopes = np.append(np.column_stack([inner, misses @ active]), misses.sum())
-        value = weights @ (np.logaddexp(0, scores) - is_true * scores)
-        return value + ridge * terms @ terms, slopes + 2 * ridge * terms
+    def networks(terms):
+        rows = terms.reshape(len(bounds), -1)
+        return rows[:, :-1].reshape(len(bounds), hidden, -1), rows[:, -1:]
 
-    limits = [*[*bounds, FREE, RISES] * hidden, FREE]
+    def cost(terms):
+        units, biases = networks(terms)
+        active = np.tanh(units[..., :-1] @ design.T)
+        scores = np.sum(units[..., -1:] * active, axis=1) + biases
+        log_yes = log_expit(scores).sum(axis=0) - 1e-12
+        log_no = np.log(-np.expm1(log_yes))
+        misses = weights * expit(-scores) * np.where(is_true, -1, np.exp(log_yes - log_no))
+        inner = (misses[:, None] * (1 - active**2) * units[..., -1:]) @ design
+        of_units = np.concatenate([inner, active @ misses[..., None]], axis=2)
+        slopes = np.column_stack([of_units.reshape(len(bounds), -1), misses.sum(axis=1)])
+        value = -weights @ np.where(is_true, log_yes, log_no)
+        return value + ridge * terms @ terms, slopes.ravel() + 2 * ridge * terms
+
+    limits = [limit for each in bounds for limit in (*[*each, FREE, RISES] * hidden, FREE)]
     start = np.random.default_rng(0).normal(0, 0.5, len(limits))
-    terms = np.array(_minimise(cost, limits, start))
-    units = terms[:-1].reshape(hidden, -1)
-    units[:, :-2] /= spread
-    units[:, -2] -= units[:, :-2] @ centre
-    return [*units[units[:, -1] > 0].round(4).tolist(), [terms[-1]]]
+    units, biases = networks(np.array(_minimise(cost, limits, start)))
+    units[..., :-2] /= spread
+    units[..., -2] -= units[..., :-2] @ centre
+    return [
+        [*rows[rows[:, -1] > 0].round(4).tolist(), bias.tolist()]
+        for rows, bias in zip(units, biases, strict=True)
+    ]
 
 
 def _minimise(cost, bounds, start=None):

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from models import FREE, RISES, fit_network
+from models import FREE, RISES, fit_networks
 
 from specrec.relight import calibration
 from specrec.relight.standing import Standing
 from specrec.relight.verdict import sameness, verdict_features
 
 CATALOGUED = 0.8  # the share of photos whose object is taken to be in the gallery
-RIVAL, UNLIKE = 0.3, 0.05  # what these count in telling sameness, where the true object counts 1
 
 
 @dataclass(frozen=True)
@@ -21,18 +20,25 @@ class Compared:
     is_family: bool = True  # the rivals are of its own kind, and not merely the nearest
 
 
-def fit_verdicts(view, photos, *, wrongly_matched, sure, ridge):
-    """A match needs a sameness that only that share of rivals reach, and a confidence of `sure`."""
-    model = calibration.read_models()[view] = {}
+def fit_sameness(photos, bounds, *, rival, unlike, ridge):
+    """Tell the true objects from the others, which count this much where a true one counts 1."""
     examples = [
-        (each.own, weight == 1, weight)
+        (each.own, is_same, weight)
         for photo in photos
-        for group, weight in (([photo.true], 1), (photo.rivals, RIVAL), (photo.unlike, UNLIKE))
+        for group, is_same, weight in (
+            ([photo.true], True, 1),
+            (photo.rivals, False, rival),
+            (photo.unlike, False, unlike),
+        )
         for each in filter(None, group)
     ]
     features, is_same, weights = map(np.array, zip(*examples, strict=True))
-    bounds = [RISES] * 4 + [FREE] * (features.shape[1] - 4)
-    model["same"] = fit_network(features, is_same, bounds, ridge, weights)
+    return fit_networks(features, is_same, bounds, ridge, weights)
+
+
+def fit_verdicts(view, photos, same, *, wrongly_matched, sure):
+    """A match needs a sameness that only that share of rivals reach, and a confidence of `sure`."""
+    model = calibration.read_models()[view] = {"same": same}
     rivals = [sameness(each) for photo in photos for each in photo.rivals if each.can_match]
     model["limits"] = [round(np.quantile(rivals, 1 - wrongly_matched), 3), sure]
 
@@ -42,9 +48,9 @@ def fit_verdicts(view, photos, *, wrongly_matched, sure, ridge):
         is_there, CATALOGUED / is_there.mean(), (1 - CATALOGUED) / (~is_there).mean()
     )
     weights *= len(photos) / len(examples)
-    bounds = [RISES] * 3 + [FREE] * 6
-    model["right"] = fit_network(features, is_right, bounds, 0.05, weights, hidden=12)
-    model["alike"] = fit_network(features, is_alike, bounds, 0.1, weights, hidden=4)
+    bounds = [[RISES] * 3 + [FREE] * 6]
+    (model["right"],) = fit_networks(features, is_right, bounds, 0.05, weights, hidden=12)
+    (model["alike"],) = fit_networks(features, is_alike, bounds, 0.1, weights, hidden=4)
 
 
 def _galleries(photo):

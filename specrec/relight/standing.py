@@ -26,9 +26,7 @@ _GLASS = "square-on, a look-alike glass fits as well: compare the evidence pictu
 class Standing:
     view: Literal["front", "any side"]  # which has its own weights
     evidence: float  # a log likelihood, up to a constant of the photo
-    own: (
-        Array  # how it fits: four that speak for it, first as a whole; the last three tell its kind
-    )
+    own: Array  # how it fits, first as a whole; the last three tell its kind
     doubt: str  # what to say if that is too little for a match
     can_match: bool = True
 
@@ -67,6 +65,7 @@ def _from_any_side(support: Support) -> Standing:
         -min(feature, 5),
         -max(relief, -6),
         math.tanh(measured["distinctness"] / 10),
+        math.asinh(measured["evidence"] / 20),
         measured["outline's precision"],
         measured["hue agrees"] != 0,
         measured["is glass"],

@@ -34,8 +34,11 @@ def decide(standings: Sequence[Standing]) -> Verdict:
 
 
 def sameness(standing: Standing) -> float:
-    """The probability that it is this very object and no look-alike, whatever the gallery holds."""
-    return chance(read_models()[standing.view]["same"], standing.own)
+    """The probability that it is this very object and no look-alike, whatever the gallery holds.
+
+    Each way of differing has its own model, so a fine fit in one cannot excuse another.
+    """
+    return math.prod(chance(each, standing.own) for each in read_models()[standing.view]["same"])
 
 
 def verdict_features(standings: Sequence[Standing]) -> Array:

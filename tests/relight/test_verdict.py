@@ -7,13 +7,13 @@ import pytest
 from planted import degrees_between, photos_of, shade, unit
 from scipy import ndimage
 
-from specrec.relight.calibration import chance, read_models
+from specrec.pose.judge import AFTERWARDS, FEATURES
 from specrec.relight.curve import read
 from specrec.relight.method import Relight
 from specrec.relight.relief import without_relief
-from specrec.relight.standing import standing_of
+from specrec.relight.standing import Standing, standing_of
 from specrec.relight.support import Support
-from specrec.relight.verdict import decide
+from specrec.relight.verdict import decide, sameness
 from specrec.scene import GalleryObject, Surface
 
 SIDE, METHOD = 96, Relight()
@@ -86,9 +86,40 @@ def test_what_explains_nothing_is_unknown():
     assert found.label == "unknown" and found.confidence < 0.5 and found.reason
 
 
-@pytest.mark.parametrize("view", ["front", "any side"])
-def test_better_evidence_never_lowers_the_sameness(view):
-    model, rng = read_models()[view]["same"], np.random.default_rng(0)
-    for features in rng.normal(0, 3, (50, len(model[0]) - 2)):
-        better = features + np.pad(rng.uniform(0, 1, 4), (0, len(features) - 4))
-        assert chance(model, better) >= chance(model, features)
+@pytest.mark.parametrize(("view", "measures", "others"), [("front", 4, 5), ("any side", 5, 3)])
+def test_better_evidence_never_lowers_the_sameness(view, measures, others):
+    rng = np.random.default_rng(0)
+    for own in rng.normal(0, 3, (50, measures + others)):
+        better = own + np.pad(rng.uniform(0, 1, measures), (0, others))
+        assert sameness(Standing(view, 0, better, "")) >= sameness(Standing(view, 0, own, ""))
+
+
+def fitted(**changes):
+    """The standing of a coloured scan that fits very well from any side."""
+    measures = {
+        "evidence": 90,
+        "outline on edges": 0.8,
+        "shading explained": 0.8,
+        "hue agrees": 0.05,
+        "paint agrees": 0.6,
+        "outline's precision": 0.75,
+        "a feature differs": -4,
+        "relief differs": -6,
+        "distinctness": 30,
+    } | changes
+    fit = np.array([measures.get(name, 0.0) for name in ("evidence", *FEATURES, *AFTERWARDS)])
+    return standing_of(Support(60, fit=fit))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"a feature differs": 6},
+        {"relief differs": 4, "distinctness": 1},
+        {"evidence": 15, "distinctness": 2},
+    ],
+    ids=["feature", "relief", "shape"],
+)
+def test_a_fine_fit_in_all_else_excuses_no_fault(fault):
+    assert decide([fitted()]).label == "match"
+    assert decide([fitted(**fault)]).label != "match"
