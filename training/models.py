@@ -82,9 +82,10 @@ def fit_networks(features, is_true, bounds, ridge, weights, hidden=8):
 
 def _minimise(cost, bounds, start=None):
     tight = {"ftol": 1e-13, "maxcor": 40, "maxiter": 1500}
-    start = np.zeros(len(bounds)) if start is None else start
-    found = minimize(cost, start, jac=True, bounds=bounds, options=tight)
-    return found.x.round(3).tolist()
+    terms = np.zeros(len(bounds)) if start is None else start
+    for _ in range(3):  # L-BFGS-B can stall far from the least cost, and call that convergence
+        terms = minimize(cost, terms, jac=True, bounds=bounds, options=tight).x
+    return terms.round(3).tolist()
 
 
 def cached(path, make):
