@@ -1,6 +1,6 @@
 """Fit the inspector to the photos that `photograph.py` made.
 
-    python training/fit_inspector.py FOLDER [--epochs N]
+    python training/fit_inspector.py FOLDER [--epochs N] [--resume] [--bfloat16]
 
 After each epoch it prints how many of the held-out families' look-alikes would pass.
 """
@@ -24,6 +24,7 @@ from specrec.pose.planes import ACROSS, UP
 
 BATCH, WIDTHS = 16, (24, 32, 48, 48, 48, 48)
 DIFFERS = 0.2  # of a cell's pixels
+KERNEL_NORM = 2.5  # about where decay holds a kernel, so that a resumed fit takes steps as large
 
 
 class AsMatrix(nn.Module):
@@ -43,9 +44,9 @@ class AsMatrix(nn.Module):
 class Network(nn.Module):
     """`inspector.inspect` with batch normalisation, which `arrays` folds into the weights."""
 
-    def __init__(self, channels):
+    def __init__(self, channels, *, bfloat16):
         super().__init__()
-        self.layers = nn.Sequential()
+        self.layers, self.bfloat16 = nn.Sequential(), bfloat16
         for stride, width in zip(STRIDES, WIDTHS, strict=True):
             convolution = nn.Conv2d(channels, width, stride + 2, stride, 1, bias=False)
             parametrize.register_parametrization(
@@ -57,10 +58,27 @@ class Network(nn.Module):
         self.head.bias.data[0] = -9
 
     def forward(self, planes):
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, self.bfloat16):
             hidden = self.layers(planes)
         features, reliefs, attention = self.head(hidden.float()).flatten(2).unbind(1)
         return features, features.logsumexp(1), (attention.softmax(1) * reliefs).sum(1)
+
+    @torch.no_grad()
+    def resume(self, arrays, planes):
+        """Undo `arrays`, with the statistics of these planes."""
+        arrays = {name: torch.from_numpy(each).float() for name, each in arrays.items()}
+        for index, (convolution, norm, _) in enumerate(self.layers):
+            weights = arrays[f"weight{index}"].T
+            gain = weights.norm(dim=1) / KERNEL_NORM
+            convolution.parametrizations.weight.original.copy_(weights / gain[:, None])
+            variance, mean = torch.var_mean(convolution(planes), dim=(0, 2, 3))
+            norm.running_var.copy_(variance)
+            norm.running_mean.copy_(mean)
+            norm.weight.copy_(gain * (variance + norm.eps).sqrt())
+            norm.bias.copy_(arrays[f"bias{index}"] + gain * mean)
+            planes = self.layers[index].eval()(planes)
+        self.head.weight.copy_(arrays["weight"].T[..., None, None])
+        self.head.bias.copy_(arrays["bias"])
 
     def arrays(self):
         arrays = {"weight": self.head.weight[..., 0, 0].T, "bias": self.head.bias}
@@ -84,7 +102,7 @@ def batch_of(pairs, rng=None):
     if rng is not None:
         pairs = [(*turned(rng, planes, cells), *rest) for planes, cells, *rest in pairs]
     planes, cells, reliefs, _ = map(np.array, zip(*pairs, strict=True))
-    planes = torch.from_numpy(planes).permute(0, 3, 1, 2).bfloat16() / SCALE
+    planes = torch.from_numpy(planes).permute(0, 3, 1, 2) / SCALE
     return planes, torch.from_numpy(cells), torch.from_numpy(reliefs)
 
 
@@ -117,6 +135,8 @@ def loss_of(network, planes, cells, is_relief):
 
 def report(network, pairs):
     """Of each kind, the look-alikes that pass where 70% of the true scans do."""
+    if not pairs:
+        return
     with torch.no_grad():
         batches = (batch_of(pairs[k : k + BATCH])[0] for k in range(0, len(pairs), BATCH))
         odds = np.concatenate([torch.logaddexp(*network(each)[1:]) for each in batches])
@@ -132,17 +152,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--epochs", type=int, default=12)
+    parser.add_argument("--resume", action="store_true", help="go on from the present weights")
+    parser.add_argument("--bfloat16", action="store_true", help="faster, if the processor has it")
     arguments = parser.parse_args()
     torch.manual_seed(0)
     rng, (taught, held_out) = np.random.default_rng(0), read_pairs(arguments.folder)
-    network, steps = Network(taught[0][0].shape[2]), len(taught) // BATCH
+    network = Network(taught[0][0].shape[2], bfloat16=arguments.bfloat16)
+    if arguments.resume:
+        before = dict(np.load(WEIGHTS_FILE))
+        network.resume(before, batch_of(taught[:: len(taught) // 200])[0])
+    steps, pace = len(taught) // BATCH, 0.25 if arguments.resume else 1
     kernels = [each for each in network.parameters() if each.ndim == 2]
     optimisers = (
         torch.optim.Muon(kernels, 0.012, weight_decay=0.03),
         torch.optim.AdamW([each for each in network.parameters() if each.ndim != 2], 4e-3),
     )
     schedules = [
-        torch.optim.lr_scheduler.LinearLR(each, 1, 0, arguments.epochs * steps)
+        torch.optim.lr_scheduler.LinearLR(each, pace, 0, arguments.epochs * steps)
         for each in optimisers
     ]
     for _ in range(arguments.epochs):
@@ -154,7 +180,10 @@ def main():
             for each in (*optimisers, *schedules):
                 each.step()
         report(network.eval(), held_out)
-    np.savez_compressed(WEIGHTS_FILE, **network.arrays())
+    arrays = network.arrays()
+    if arguments.resume:  # halfway back, it keeps what only the earlier photos taught
+        arrays = {name: (each + before[name]) / 2 for name, each in arrays.items()}
+    np.savez_compressed(WEIGHTS_FILE, **arrays)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ WEIGHTS_FILE = Path(__file__).with_suffix(".npz")
 STRIDES = (2, 1, 2, 1, 1, 1)
 """Of the hidden layers. Each kernel is two wider than its stride."""
 
+_SHARPNESS, _UNDERCOUNT = 2, 2.0  # so sharp a sum is about that much less, for a true feature
+
 
 def inspect(planes: Array) -> tuple[float, float]:
     """The log odds that the object differs by one feature, and by slight relief all over.
@@ -30,7 +32,9 @@ def inspect(planes: Array) -> tuple[float, float]:
         values = np.maximum(values + weights[f"bias{index}"], 0).reshape(*taps.shape[:2], -1)
     features, reliefs, attention = (values @ weights["weight"] + weights["bias"]).reshape(-1, 3).T
     attention = np.exp(attention - attention.max())
-    return float(np.logaddexp.reduce(features)), float(attention @ reliefs / attention.sum())
+    # In a plain sum, a noisy scan's many slight doubts would add up to a feature.
+    feature = np.logaddexp.reduce(_SHARPNESS * features) / _SHARPNESS + _UNDERCOUNT
+    return float(feature), float(attention @ reliefs / attention.sum())
 
 
 def _neighbours(image: Array, stride: int) -> Array:
