@@ -11,6 +11,7 @@ import argparse
 import time
 from collections import defaultdict
 from dataclasses import replace
+from itertools import batched, product
 from pathlib import Path
 
 import numpy as np
@@ -29,25 +30,29 @@ HIDDEN = {"alone": ("mask", "box", "camera"), "box": ("mask",), "mask": ("box",)
 
 
 def variants(objects, arguments):
-    """Each row's name, its recogniser, and the objects that are left in its gallery."""
+    """Each row's name, its recogniser, and its galleries, from which objects go in turn."""
     whole, names = Recogniser(objects), list(objects)
-    yield "", whole, names
+    if not arguments.thin:
+        yield "", whole, [names]
     for cue in (*CUES, "highlights") if arguments.ablate else ():
-        yield f", without {cue}", Recogniser(objects, without=cue), names
+        yield f", without {cue}", Recogniser(objects, without=cue), [names]
     rng, families = np.random.default_rng(0), defaultdict(list)
     if arguments.thin == "families":
         for name, entry in pd.read_json(arguments.families, orient="index").iterrows():
             families[entry.family].append(str(name))
         shuffled = [rng.permutation(each).tolist() for each in families.values()]
-        yield ", half of each family", whole, [n for f in shuffled for n in f[len(f) // 2 :]]
-        yield ", one of each family", whole, [family[0] for family in shuffled]
+        size = len(shuffled[0])
+        for share, count in (("half", size - size // 2), ("one", 1)):
+            kept = [np.roll(shuffled, k, axis=1)[:, :count].ravel().tolist() for k in range(size)]
+            yield f", {share} of each family", whole, kept
     if arguments.thin == "two":
-        yield ", two objects removed", whole, rng.permutation(names)[2:].tolist()
+        pairs = batched(rng.permutation(names), 2, strict=False)
+        yield ", two objects removed", whole, [[n for n in names if n not in two] for two in pairs]
 
 
-def measure(recogniser, among, queries, models):
+def measure(recogniser, galleries, queries, models):
     answers, poses = [], []
-    for row, picture, regions, seconds in queries:
+    for among, (row, picture, regions, seconds) in product(galleries, queries):
         start = time.process_time()
         ranking = recogniser.rank(picture, regions, among)
         name = "".join(each.object for each in ranking.candidates[:1])
@@ -82,7 +87,7 @@ def main():
     parser.add_argument("--given", nargs="+", choices=HIDDEN, default=["box"])
     parser.add_argument("--every", type=int, default=1, help="use only every nth query")
     parser.add_argument("--ablate", action="store_true", help="also leave out each cue in turn")
-    parser.add_argument("--thin", choices=["families", "two"], help="also remove these objects")
+    parser.add_argument("--thin", choices=["families", "two"], help="remove these objects")
     parser.add_argument("--families", type=Path, help="a models_info.json that names them")
     arguments = parser.parse_args()
     proposer, kept = Proposer("auto", DEFAULT_SEGMENTER, download=True), arguments.scratch
@@ -92,8 +97,8 @@ def main():
         models = true_models(dataset)
         for given in arguments.given:
             queries = list(read_queries(dataset, given, arguments.every, proposer))
-            for label, recogniser, among in variants(objects, arguments):
-                answers, recalls = measure(recogniser, among, queries, models)
+            for label, recogniser, galleries in variants(objects, arguments):
+                answers, recalls = measure(recogniser, galleries, queries, models)
                 known = answers[answers.is_catalogued]
                 cells = [
                     *(f"`{dataset.name}`", given + label, len(answers)),
