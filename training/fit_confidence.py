@@ -1,6 +1,6 @@
 """Fit what the inspector's odds are worth in a ranking, and the models behind a verdict.
 
-    python training/fit_confidence.py FOLDER
+    python training/fit_confidence.py FOLDER [--presence]
 
 It uses those families of `photograph.py` that the inspector was not fitted to.
 """
@@ -31,7 +31,7 @@ from specrec.scene import Enrolment, Picture
 
 FAMILIES = 9  # of one gallery
 # Many of these look-alikes differ by a few pixels of a poor photo, or only at the true pose.
-WRONGLY_MATCHED = 0.16
+WRONGLY_MATCHED = 0.15
 # Which of a standing's own measures each network may read. All are told the kind of scan.
 WAYS_TO_DIFFER = [
     [UNUSED, RISES, UNUSED, UNUSED, UNUSED, UNUSED, FREE, FREE],  # by one feature
@@ -124,18 +124,22 @@ def compared(records):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path, help="which also keeps the searches")
-    folder = parser.parse_args().folder
-    paths = sorted(filter(is_held_out, folder.glob("*.pickle")))
+    parser.add_argument(
+        "--presence", action="store_true", help="refit that too; the odds in a scene depend on it"
+    )
+    arguments = parser.parse_args()
+    paths = sorted(filter(is_held_out, arguments.folder.glob("*.pickle")))
     records = []
     for gallery in batched(paths, FAMILIES, strict=False):
         records += cached(
             gallery[0].with_suffix(".records"), partial(list, search_gallery(gallery))
         )
-    judge.read_weights()["presence"]["final"] = fit_presence(records)
-    save(judge.WEIGHTS_FILE, judge.read_weights())
+    if arguments.presence:
+        judge.read_weights()["presence"]["final"] = fit_presence(records)
+        save(judge.WEIGHTS_FILE, judge.read_weights())
     calibration.read_models()["ranks"] = fit_ranks(records)
     photos = list(compared(records))
-    same = fit_sameness(photos, WAYS_TO_DIFFER, rival=0.3, unlike=0.7, ridge=1.5)
+    same = fit_sameness(photos, WAYS_TO_DIFFER, rival=0.3, unlike=0.3, ridge=1.5)
     fit_verdicts("any side", photos, same, wrongly_matched=WRONGLY_MATCHED, sure=0.8)
     save(calibration.WEIGHTS_FILE, calibration.read_models())
 

@@ -11,6 +11,7 @@ from specrec.relight.support import Support
 from specrec.scene import Array
 
 _TINT, _USUAL_TINT = 1.5, 0.5  # the search knows no reference's colour, so it is weighed here
+_ROUGH_TO_EXACT = 0.6, 0.72  # the precision of an outline
 _DIFFERS = "a detail differs from the scan, or cannot be seen: take a sharper photo, or look there"
 _UNCONFIRMED = (
     "its fine shape is not confirmed: take a closer photo, against a backdrop of another colour"
@@ -60,14 +61,15 @@ def _from_any_side(support: Support) -> Standing:
     tint = _TINT * math.log1p((support.tint / _USUAL_TINT) ** 2)
     evidence = float(rank_features(support) @ read_models()["ranks"]) - tint
     feature, relief = measured["a feature differs"], measured["relief differs"]
+    precision = measured["outline's precision"]
     own = [
         np.clip(measured["presence"], -6, 6),
         -min(feature, 5),
         -max(relief, -6),
         math.tanh(measured["distinctness"] / 10),
         math.asinh(measured["evidence"] / 20),
-        measured["outline's precision"],
-        measured["hue agrees"] != 0,
+        precision,
+        (measured["hue agrees"] != 0) * np.interp(precision, _ROUGH_TO_EXACT, (1, 0)),
         measured["is glass"],
     ]
     doubt = _DIFFERS if feature > max(relief, 0) else _UNCONFIRMED
