@@ -241,7 +241,11 @@ def test_a_missing_texture_is_a_warning(problems, gallery):
 
 def test_each_row_of_one_photo_is_a_query_under_the_sheets_spelling(home):
     rows = [r for r in read_rows(home / "out/things/predictions.csv") if r["photo"] == "./pair.png"]
-    assert sorted((r["object"], r["predicted"]) for r in rows) == [(n, n) for n in sorted(PAIR)]
+    assert sorted(r["object"] for r in rows) == sorted(PAIR)
+    for each in rows:
+        box = [float(each[column]) for column in BOX_COLUMNS]
+        np.testing.assert_allclose(box, PAIR[each["object"]].box(CAMERA), atol=5)
+        assert each["predicted"] == each["object"] or each["verdict"] != "match"
     with pytest.raises(InputError, match="several rows"):
         read_evidence(home / "out/things", "./pair.png")
 
@@ -250,6 +254,7 @@ def test_each_row_of_one_photo_is_a_query_under_the_sheets_spelling(home):
 def test_each_row_of_one_photo_has_its_own_pose(home, name):
     rows = read_rows(home / "out/things/predictions.csv")
     (answer,) = (r for r in rows if (r["photo"], r["object"]) == ("./pair.png", name))
+    assert answer["predicted"] == name
     assert PAIR[name].error(numbers(answer, "R"), numbers(answer, "t")) < 0.1
 
 
