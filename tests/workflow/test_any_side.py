@@ -244,7 +244,7 @@ def test_each_row_of_one_photo_is_a_query_under_the_sheets_spelling(home):
     assert sorted(r["object"] for r in rows) == sorted(PAIR)
     for each in rows:
         box = [float(each[column]) for column in BOX_COLUMNS]
-        np.testing.assert_allclose(box, PAIR[each["object"]].box(CAMERA), atol=5)
+        np.testing.assert_allclose(box, PAIR[each["object"]].box(CAMERA, 0.05), atol=1)
         assert each["predicted"] == each["object"] or each["verdict"] != "match"
     with pytest.raises(InputError, match="several rows"):
         read_evidence(home / "out/things", "./pair.png")
